@@ -1,0 +1,3 @@
+from trackswitch.cli import main
+
+main()

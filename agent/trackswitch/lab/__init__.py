@@ -1,0 +1,1 @@
+"""Labels, distortions, scoring, benchmarks, training and the simulator. The daemon imports none of it."""

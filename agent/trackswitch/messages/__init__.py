@@ -1,0 +1,13 @@
+"""The published messages, as types."""
+
+from trackswitch.messages.analysis import Quality, Track, Tracks
+from trackswitch.messages.events import Alarm, Event, LineEvent, Switch, TrackEnd, TrackStart, ZoneEvent
+from trackswitch.messages.header import Box
+from trackswitch.messages.status import ActiveAlarm, Host, LineTotals, QualitySummary, Status
+
+Message = Tracks | Quality | Status | Host | Event
+
+__all__ = [
+    "ActiveAlarm", "Alarm", "Box", "Event", "Host", "LineEvent", "LineTotals", "Message", "Quality", "QualitySummary",
+    "Status", "Switch", "Track", "TrackEnd", "TrackStart", "Tracks", "ZoneEvent",
+]  # fmt: skip

@@ -1,0 +1,66 @@
+"""Messages about the state of a camera or a box."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from trackswitch.messages.header import Header
+
+
+class ActiveAlarm(Struct):
+    name: str
+    since: float
+    """Unix seconds."""
+    detail: str
+
+
+class LineTotals(Struct):
+    totals: dict[str, int]
+    """By direction."""
+    since: float
+    """Unix seconds at which counting began."""
+
+
+class QualitySummary(Struct):
+    signal_activity: float
+    edge_entropy: float
+    mssim: float | None
+    noise: float
+    speckle: float
+    blur: float
+    brightness: float
+    contrast: float
+    predicted: dict[str, float]
+
+
+class Status(Header, kw_only=True):
+    kind: Literal["status"] = "status"
+    state: str
+    """`connecting`, `live`, `lost` or `ended`."""
+    reason: str | None = None
+    detail: str | None = None
+    fps: float = 0.0
+    dropped: int = 0
+    latency_ms: float | None = None
+    tracker: str | None = None
+    reliable: bool = False
+    quality: QualitySummary | None = None
+    learning: bool = False
+    alarms: list[ActiveAlarm] = []
+    zones: dict[str, int] = {}
+    """Occupancy by zone."""
+    lines: dict[str, LineTotals] = {}
+
+
+class Host(Header, kw_only=True):
+    kind: Literal["host"] = "host"
+    camera: str | None = None
+    version: str
+    models: dict[str, str]
+    """SHA-256 by model."""
+    config: str | None
+    """SHA-256 of the config file."""
+    reload: str | None
+    """The last reload's result: `ok`, or why the new config was refused."""
+    load: float
+    """Cores that the daemon is using."""

@@ -1,0 +1,81 @@
+"""How every kernel is compiled and cached.
+
+numba's own cache misses a change to a callee in another file, raises when it has nowhere to write, and raises on
+a file that a power cut truncated. This one is keyed on the whole package, and at worst costs a compilation.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_PACKAGE = Path(__file__).parent
+
+
+def cache_folder() -> Path:
+    """Under $NUMBA_CACHE_DIR, else systemd's $CACHE_DIRECTORY, else the user's cache."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("CACHE_DIRECTORY")
+    user = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
+    install = hashlib.sha256(bytes(_PACKAGE)).hexdigest()[:12]
+    checked = "-boundscheck" if numba.config.BOUNDSCHECK else ""
+    return Path(chosen or Path(user, "trackswitch"), f"kernels-{install}{checked}")
+
+
+@functools.cache
+def _package_digest() -> bytes:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_PACKAGE.glob("*.py")))).digest()
+
+
+class _Locator(caching.InTreeCacheLocator):
+    def get_cache_path(self) -> str:
+        return str(cache_folder())
+
+    def get_source_stamp(self) -> bytes:
+        return _package_digest()
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+    @classmethod
+    def from_function(cls, py_func: Callable[..., Any], py_file: str) -> "_Locator":
+        return cls(py_func, py_file)
+
+
+class _Store(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Store
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # a damaged pickle can raise nearly anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):  # unwritable, or a damaged index that could not be replaced
+            super().save_overload(sig, data)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, release the GIL and cache. Floating-point sums may be reordered, so they vectorise."""
+    fast = {"reassoc", "contract", "arcp", "nsz"}
+    compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath=fast)
+    compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """A helper that only kernels call. It is compiled into them."""
+    return cast(Function, numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True))

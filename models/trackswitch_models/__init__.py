@@ -1,0 +1,1 @@
+"""The shipped ONNX models with their cards: loading, and fitting and export from arrays."""
