@@ -1,0 +1,1 @@
+"""Where frames come from: recordings, read whole, and live cameras, read until they fail."""

@@ -1,0 +1,56 @@
+"""A folder of images, read as a video."""
+
+import configparser
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.source.video_file import DamagedError, open_video
+
+SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+def images_in(folder: Path) -> list[Path]:
+    """In natural order, so that 2.jpg comes before 10.jpg. Hidden files are left out."""
+    found = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")]
+    return sorted(found, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(30), path.name.lower()), path.name))
+
+
+def stated_rate(folder: Path) -> float | None:
+    """The frameRate of a seqinfo.ini in the folder or the one above."""
+    for path in (folder / "seqinfo.ini", folder.resolve().parent / "seqinfo.ini"):
+        if path.is_file():
+            info = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=(";", "#"))
+            try:
+                info.read(path, encoding="utf-8-sig")
+                rate = info.getfloat("Sequence", "frameRate", fallback=None)
+            except (configparser.Error, ValueError) as error:
+                raise TrackswitchError(f"{path}: its frameRate cannot be read: {error}") from None
+            if rate is not None and not 0 < rate < math.inf:
+                raise TrackswitchError(f"{path}: frameRate must be above 0, not {rate}")
+            return rate
+    return None
+
+
+class ImageFolder:
+    def __init__(self, path: Path) -> None:
+        self._images = images_in(path)
+        if not self._images:
+            raise TrackswitchError(f"{path}: not a video: it is a folder with no images in it")
+        self.rate = stated_rate(path)
+        self.length: int | None = len(self._images)
+
+    def pictures(self) -> Iterator[tuple[av.VideoFrame, float | None, bool]]:
+        """Each picture, with no timestamp and no damage."""
+        for path in self._images:
+            with open_video(path) as (container, stream):
+                stream.codec_context.options = {"err_detect": "explode"}
+                try:
+                    picture = next(container.decode(stream))
+                except (av.FFmpegError, StopIteration):
+                    raise DamagedError(f"{path}: the image is truncated or damaged") from None
+            yield picture, None, False

@@ -1,0 +1,33 @@
+"""A clock that only goes forward, made from timestamps that may not."""
+
+import math
+
+RESYNC_S = 1.0
+LEAST_STEP_S = 0.001
+
+
+class Timeline:
+    """Follows a stream's timestamps from 0, and bridges those that are missing, repeat, stall or jump."""
+
+    def __init__(self, greatest_lead_s: float = math.inf) -> None:
+        """A timestamp that advances by `greatest_lead_s` more than was expected is taken for a jump."""
+        self._greatest_lead_s = greatest_lead_s
+        self._offset: float | None = None
+        self._last: float | None = None
+
+    def restart(self) -> None:
+        """The next timestamp is on another clock, as after a reconnect."""
+        self._offset = None
+
+    def place(self, stamp: float | None, expected_step: float) -> float:
+        """The pts of a frame that is stamped `stamp` and was expected `expected_step` seconds after the last."""
+        pts = 0.0 if self._last is None else self._last + max(expected_step, LEAST_STEP_S)
+        if stamp is not None:
+            if self._offset is None or self._last is None:
+                self._offset = pts - stamp
+            elif self._last + LEAST_STEP_S / 2 < (stamped := stamp + self._offset) < pts + self._greatest_lead_s:
+                pts = stamped
+            elif abs(stamped - pts) > RESYNC_S:  # following each small slip would make the clock run fast
+                self._offset = pts - stamp
+        self._last = pts
+        return round(pts, 6)

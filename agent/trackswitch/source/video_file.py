@@ -1,0 +1,115 @@
+"""Decoding a video file, and telling a whole one from one that is cut short or damaged."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.frame import check_size
+
+TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
+"""FFmpeg would draw these as a terminal's screen."""
+log = logging.getLogger(__name__)
+
+
+class DamagedError(TrackswitchError):
+    """Raised after the last frame that could be decoded, so a caller may keep what it has."""
+
+
+@contextlib.contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """A file and its video stream, set to decode on the calling thread."""
+    try:
+        container = av.open(f"file:{path}", options={"pattern_type": "none"}, metadata_errors="replace")
+    except OSError as error:
+        cause = "not a video, or cut short" if error.errno == 5 else error.strerror  # EIO: the header ended early
+        raise TrackswitchError(f"{path}: {cause}") from None
+    except av.FFmpegError:
+        cause = "not a video, or cut short before its index was written" if path.stat().st_size else "the file is empty"
+        raise TrackswitchError(f"{path}: {cause}") from None
+    with container:
+        streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        if not streams or container.format.name in TEXT_FORMATS:
+            raise TrackswitchError(f"{path}: not a video: it holds no video stream")
+        decoder = streams[0].codec_context
+        if decoder is None:
+            raise TrackswitchError(f"{path}: there is no decoder for its video codec")
+        if decoder.width:
+            check_size_of(path, decoder.width, decoder.height)
+        decoder.thread_count = 1
+        yield container, streams[0]
+
+
+def check_size_of(path: Path, width: int, height: int) -> None:
+    try:
+        check_size(width, height)
+    except TrackswitchError as error:
+        raise TrackswitchError(f"{path}: {error}") from None
+
+
+class VideoFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with open_video(path) as (container, stream):
+            rates = (stream.average_rate, stream.guessed_rate)
+            self.rate = next((float(rate) for rate in rates if rate and rate <= 1000), None)
+            if not container.duration and stream.codec_context.framerate:  # a bare stream, with no container's clock
+                self.rate = float(stream.codec_context.framerate)
+            self.length = stream.frames or None
+
+    def pictures(self) -> Iterator[tuple[av.VideoFrame, float | None, bool]]:
+        """Each picture, its timestamp, and whether damage has touched it."""
+        count, undecodable, damaged_at, suspect = 0, 0, 0, False
+        with open_video(self.path) as (container, stream):
+            for packet in self._packets(container, stream):
+                try:
+                    pictures = stream.decode(packet)
+                except av.FFmpegError:
+                    if count:  # a recording may well start between key frames
+                        undecodable, damaged_at, suspect = undecodable + 1, damaged_at or count + 1, True
+                    continue
+                for picture in pictures:
+                    count += 1
+                    suspect = picture.is_corrupt or (suspect and not picture.key_frame)
+                    damaged_at = damaged_at or (count if suspect else 0)
+                    yield picture, picture.time, suspect
+            cut_short = self._ends_early(container, stream)
+        if not count:
+            raise TrackswitchError(f"{self.path}: not a video, or damaged: no frame could be decoded")
+        if cut_short:
+            raise DamagedError(f"{self.path}: the file is truncated: it ends after frame {count}")
+        if undecodable:
+            lost = f"{undecodable} of its frames could not be decoded"
+            raise DamagedError(f"{self.path}: the file is damaged near frame {damaged_at}: {lost}")
+        if damaged_at:
+            log.warning("%s: the file is damaged near frame %d, and the decoder patched it", self.path, damaged_at)
+
+    def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet | None]:
+        """The stream's packets as far as they can be read, then None, which empties the decoder."""
+        self._reached, self._broke_off = 0, False
+        try:
+            for packet in container.demux(stream):
+                if packet.size:
+                    self._reached = max(self._reached, (packet.pts or packet.dts or 0) + (packet.duration or 0))
+                    yield packet
+        except av.FFmpegError:
+            self._broke_off = True
+        yield None
+
+    def _ends_early(self, container: InputContainer, stream: av.VideoStream) -> bool:
+        """Whether the packets stop short of what the header promised. MPEG streams promise nothing."""
+        reached_s = float(self._reached * (stream.time_base or 0))
+        if container.format.name.startswith("mov"):
+            index = stream.index_entries
+            return len(index) > 0 and index[-1].pos + index[-1].size > self.path.stat().st_size
+        if container.format.name == "avi":
+            return self._reached + 1 < stream.frames
+        if container.format.name.startswith(("matroska", "flv")) and container.duration:
+            slack_s = 0.5 if len(container.streams) == 1 else 5.0  # sound may outlast the picture
+            return reached_s + slack_s + 1 / (self.rate or 1) < container.duration / av.time_base
+        return self._broke_off
