@@ -1,0 +1,86 @@
+"""A labelled sequence: pictures that can be read again and again, and the boxes that go with them."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.frame import Frame
+from trackswitch.lab.labels import read_labels
+from trackswitch.lab.labels.rows import FRAME
+from trackswitch.lab.layout import Layout, find_layout
+from trackswitch.source.recording import Recording
+
+OTB_FIRST_FRAMES = {("David", 471): 300, ("Diving", 215): 1, ("Football1", 74): 1, ("Freeman3", 460): 1,
+                    ("Freeman4", 283): 1}  # fmt: skip
+"""OTB labels only a part of these clips. The key is the clip's name and its number of labelled frames."""
+SPARE_FRAMES = 0.02
+"""Published labels can run a few frames past their video. More than this fraction means that they do not belong."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    name: str
+    rate: float
+    size: tuple[int, int]
+    """(width, height)"""
+    length: int
+    labels: np.ndarray
+    """MOTChallenge rows (n, 9): see `trackswitch.lab.labels.rows`."""
+    read: Callable[[], Iterator[np.ndarray]]
+    """Starts a pass over the pictures, and may go beyond `length`. Use `images`."""
+    single: bool = False
+    """One target, labelled in OTB's form."""
+    layout: Layout | None = None
+    """The files that it came from."""
+
+    def images(self) -> Iterator[np.ndarray]:
+        """A new uint8 BGR array for each frame."""
+        return itertools.islice(self.read(), self.length)
+
+    def frames(self) -> Iterator[Frame]:
+        """The same pictures, numbered and timed for the pipeline."""
+        for index, image in enumerate(self.images()):
+            frame = Frame.from_image(image, index / self.rate)
+            frame.number = index + 1
+            yield frame
+
+    def head(self, frames: int | None) -> Self:
+        """Only the first `frames`, or all for None."""
+        length = min(frames or self.length, self.length)
+        return replace(self, length=length, labels=self.labels[self.labels[:, FRAME] <= length])
+
+
+def open_sequence(path: str | Path) -> Sequence:
+    """From a sequence's folder, its video or image folder, or its label file."""
+    layout = find_layout(Path(path))
+    labels, recording = read_labels(layout.labels), Recording(layout.pictures)
+    height, width = next(recording.images()).shape[:2]
+    length, first = recording.length or sum(1 for _ in recording.images()), 1
+    last = labels.target_frames or int(labels.rows[:, FRAME].max())
+    if labels.single and last != length:
+        first = OTB_FIRST_FRAMES.get((re.sub(r"-\d$", "", layout.name), last), 0)
+        if not first or first + last - 1 > length:
+            raise TrackswitchError(
+                f"{layout.labels} has {last} lines and {layout.pictures} has {length} frames: "
+                "there must be a line for each frame (0,0,0,0 where the target is not labelled)"
+            )
+        length = last
+    if last > length + max(2, SPARE_FRAMES * length):
+        raise TrackswitchError(f"{layout.labels} goes on to frame {last}, but {layout.pictures} ends at {length}")
+    read = partial(_pictures, layout.pictures.absolute(), first, (width, height))
+    whole = Sequence(layout.name, recording.rate, (width, height), length, labels.rows, read, labels.single, layout)
+    return whole.head(length)
+
+
+def _pictures(path: Path, first: int, size: tuple[int, int]) -> Iterator[np.ndarray]:
+    for number, image in itertools.islice(enumerate(Recording(path).images(), 1), first - 1, None):
+        if image.shape[1::-1] != size:
+            raise TrackswitchError(f"{path}: the picture changes size at frame {number}, so its labels cannot follow")
+        yield image
