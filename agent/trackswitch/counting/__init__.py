@@ -1,0 +1,1 @@
+"""Zones and counting lines over a camera's tracks."""

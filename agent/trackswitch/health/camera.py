@@ -1,0 +1,75 @@
+"""All of one camera's alarms."""
+
+from collections.abc import Mapping, Sequence
+
+from trackswitch.counting.settings import Polygon
+from trackswitch.errors import TrackswitchError
+from trackswitch.frame import Frame
+from trackswitch.health.latch import Latch
+from trackswitch.health.look import Look, Sight, take_look
+from trackswitch.health.picture import PICTURE_ALARMS, Normal, PictureJudge
+from trackswitch.health.settings import DEFAULT_TIMES, AlarmName, AlarmSettings
+from trackswitch.messages import ActiveAlarm, Alarm, Quality, Tracks
+
+LOOK_EVERY_S = 0.35
+LONGEST_STEP_S = 2.0
+"""One look never stands for more time than this, whatever the gap before it."""
+UNRELIABLE = "Tracks and counts from this camera cannot be trusted now. Check its picture and its light."
+
+
+class Health:
+    def __init__(self) -> None:
+        self.picture = PictureJudge(Normal())
+        self._latches = {name: Latch(name, AlarmSettings()) for name in DEFAULT_TIMES}
+        self._sight = Sight(())
+        self._look: Look | None = None
+        self._looked = self._troubled_s = 0.0
+        self._lost: float | None = None
+
+    @property
+    def alarms(self) -> list[ActiveAlarm]:
+        """The gravest first."""
+        return [latch.alarm for latch in self._latches.values() if latch.alarm]
+
+    def configure(self, alarms: Mapping[AlarmName, AlarmSettings], ignore: Sequence[Polygon]) -> list[Alarm]:
+        self._sight = Sight(ignore)
+        events = []
+        for name, latch in self._latches.items():
+            latch.settings = alarms.get(name, AlarmSettings())
+            if not latch.settings.enabled:
+                events += latch.clear("This alarm was switched off.")
+        return events
+
+    def observe(self, frame: Frame, quality: Quality, tracks: Tracks) -> list[Alarm]:
+        step_s = frame.pts - self._looked
+        if self._look is None or step_s < 0:
+            step_s = LOOK_EVERY_S / 2
+        elif step_s < LOOK_EVERY_S:
+            return []
+        step_s = min(step_s, LONGEST_STEP_S)
+        self._look, self._looked, self._lost = take_look(frame, quality, self._sight), frame.pts, None
+        active = [name for name in PICTURE_ALARMS if self._latches[name].alarm]
+        verdicts = self.picture.judge(self._look, self._sight, step_s, active)
+        # A hand that nears the lens is blurred, then dark, then a cover. That is one fault, held from its start.
+        self._troubled_s = self._troubled_s + step_s if any(verdicts.values()) and not active else 0.0
+        verdicts["SignalLoss"] = None
+        verdicts["TrackingUnreliable"] = None if tracks.reliable else UNRELIABLE
+        events = []
+        for name, fault in verdicts.items():
+            head_start_s = self._troubled_s if name in PICTURE_ALARMS else 0.0
+            events += self._latches[name].update(fault, step_s, frame.time, head_start_s)
+        return events
+
+    def lost(self, now: float, detail: str | None) -> list[Alarm]:
+        step_s = 0.0 if self._lost is None else min(max(now - self._lost, 0.0), 2 * LONGEST_STEP_S)
+        self._look, self._lost = None, now
+        cause = f" ({detail.rstrip('.')})" if detail else ""
+        fault = f"No picture is arriving{cause}. Check the camera's power, network and address."
+        return self._latches["SignalLoss"].update(fault, step_s, now)
+
+    def accept(self) -> list[Alarm]:
+        if self._look is None:
+            raise TrackswitchError("the camera has no picture to accept")
+        self.picture.accept(self._look)
+        detail = "The present view was accepted as normal."
+        return [event for name in (*PICTURE_ALARMS, "ImageFrozen") for event in self._latches[name].clear(detail)]

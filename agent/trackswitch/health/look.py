@@ -1,0 +1,103 @@
+"""A frame reduced to the little that shows whether it is the camera's usual view. The cost ignores its size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from trackswitch.counting.settings import Polygon
+from trackswitch.frame import Frame
+from trackswitch.messages import Quality
+
+WIDTH, HEIGHT = 64, 48
+BLOCKS = (8, 6)
+CAPTION_ROWS = 4
+"""Rows at the top and bottom, where cameras print a clock and a name that stay sharp whatever hides the lens."""
+WHITE = 235
+
+
+class Sight:
+    """The part of the picture that may raise alarms."""
+
+    def __init__(self, ignore: Sequence[Polygon]) -> None:
+        hidden = np.zeros((4 * HEIGHT, 4 * WIDTH), np.uint8)
+        for polygon in ignore:
+            cv2.fillPoly(hidden, [np.rint(np.array(polygon) * hidden.shape[::-1]).astype(np.int32)], 255)
+        self.samples = cv2.bitwise_not(cv2.dilate(hidden, np.ones((3, 3), np.uint8)))
+        """uint8, 4 times the grid: 255 outside the masks."""
+        # Filters reach past a mask's edge, so it is widened.
+        self.cells = cv2.bitwise_not(cv2.dilate(hidden[2::4, 2::4], np.ones((5, 5), np.uint8)))
+        self.cells[:CAPTION_ROWS] = self.cells[-CAPTION_ROWS:] = 0
+        self.weights = (self.cells > 0).astype(np.float32)
+        self.blocks = pool(self.weights)
+        """(6, 8): the share of each block that is in sight."""
+
+
+@dataclass(slots=True, eq=False)
+class Look:
+    samples: np.ndarray
+    """uint8 luma, 4 times the grid, black under the masks."""
+    shade: np.ndarray
+    """(48, 64) luma."""
+    directions: np.ndarray
+    """(48, 64, 2) edge directions as doubled angles, so that an edge whose contrast infrared reverses is the same."""
+    edges: np.ndarray
+    """(6, 8) energy of broad edges."""
+    detail: np.ndarray
+    """(6, 8) energy of fine detail."""
+    level: float
+    """The luma that nine tenths of the picture are below."""
+    spread: float
+    """From the darkest fiftieth to the brightest, in grey levels."""
+    white: float
+    """The share that is burnt out."""
+    colour: float
+    """Variation of chroma for each unit of variation of luma: about 0 under infrared."""
+    noise: float
+    speckle: float
+    blur: float
+
+
+def pool(cells: np.ndarray) -> np.ndarray:
+    return cv2.resize(cells, BLOCKS, interpolation=cv2.INTER_AREA)
+
+
+def _halve(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
+    samples = cv2.resize(frame.y, (4 * WIDTH, 4 * HEIGHT), interpolation=cv2.INTER_LINEAR)
+    fine = _halve(samples).astype(np.float32)
+    shade = _halve(fine)
+    detail = cv2.Laplacian(fine, cv2.CV_32F)
+    smooth = cv2.GaussianBlur(shade, (3, 3), 0)
+    gx, gy = cv2.Sobel(smooth, cv2.CV_32F, 1, 0, scale=1 / 8), cv2.Sobel(smooth, cv2.CV_32F, 0, 1, scale=1 / 8)
+    xx, yy = gx * gx, gy * gy
+    energy = xx + yy
+    edges = pool(energy * sight.weights)
+
+    # Faint edges count for less, where "faint" follows the picture's own contrast, so exposure changes nothing.
+    scale = sight.weights / (energy + (0.05 + 0.05 * cv2.mean(edges)[0]))
+    directions = cv2.merge([(xx - yy) * scale, 2 * gx * gy * scale])
+    # Most built scenes are full of upright and level edges. What tells two views apart is where they are.
+    directions = cv2.subtract(directions, cv2.blur(directions, (7, 7)))
+
+    counts = np.cumsum(cv2.calcHist([shade], [0], sight.cells, [256], [0, 256]))
+    low, level, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.9, 0.98])).tolist()
+    chroma = cv2.merge([cv2.resize(plane, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST) for plane in frame.uv])
+    return Look(
+        samples=cv2.bitwise_and(samples, sight.samples),
+        shade=shade,
+        directions=directions,
+        edges=edges,
+        detail=pool(_halve(detail * detail) * sight.weights),
+        level=level,
+        spread=high - low,
+        white=1 - float(counts[WHITE - 1] / counts[-1]) if counts[-1] else 0.0,
+        colour=float(cv2.meanStdDev(chroma, mask=sight.cells)[1].max()) / (high - low + 1) * 4,
+        noise=quality.noise,
+        speckle=quality.speckle,
+        blur=quality.blur,
+    )

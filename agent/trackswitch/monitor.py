@@ -1,0 +1,143 @@
+"""What an operator is told about one camera: its alarms, zones and counting lines."""
+
+import copy
+import threading
+from collections.abc import Sequence
+from typing import Annotated, Protocol
+
+from msgspec import Meta, Struct, field
+
+from trackswitch.counting.lines import LineCounter
+from trackswitch.counting.settings import Line, Name, Polygon, Zone, check_area
+from trackswitch.counting.zones import ZoneCounter
+from trackswitch.frame import Frame
+from trackswitch.health.camera import Health
+from trackswitch.health.picture import Normal
+from trackswitch.health.settings import AlarmName, AlarmSettings
+from trackswitch.messages import ActiveAlarm, Event, LineTotals, Quality, TrackEnd, Tracks
+
+MAX_SHAPES = 64
+
+
+class Monitoring(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    ignore: Annotated[tuple[Polygon, ...], Meta(max_length=MAX_SHAPES)] = ()
+    """Masks. Tracks inside them are neither published nor counted, and they raise no alarm."""
+    zones: Annotated[dict[Name, Zone], Meta(max_length=MAX_SHAPES)] = field(default_factory=dict)
+    lines: Annotated[dict[Name, Line], Meta(max_length=MAX_SHAPES)] = field(default_factory=dict)
+    alarms: dict[AlarmName, AlarmSettings] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for polygon in self.ignore:
+            check_area(polygon)
+
+
+class Analysed(Protocol):
+    """What the monitor reads of a pipeline's `Analysis`."""
+
+    @property
+    def tracks(self) -> Tracks: ...
+    @property
+    def quality(self) -> Quality | None: ...
+    @property
+    def events(self) -> Sequence[Event]: ...
+
+
+class Monitor:
+    """It has no clock, file or thread of its own, and any thread may call it."""
+
+    def __init__(self, settings: Monitoring | None = None) -> None:
+        self._lock = threading.Lock()
+        self._health = Health()
+        self._zones: dict[str, ZoneCounter] = {}
+        self._lines: dict[str, LineCounter] = {}
+        self._totals: dict[str, LineTotals] = {}
+        """Also of lines that have left the config, so that a slip in it loses no count."""
+        self.reconfigure(settings or Monitoring())
+
+    def reconfigure(self, settings: Monitoring) -> list[Event]:
+        """Keeps the learnt normal, the totals, and whoever is in a zone that has not changed."""
+        with self._lock:
+            events: list[Event] = [*self._health.configure(settings.alarms, settings.ignore)]
+            for name, counter in list(self._zones.items()):
+                if counter.zone != settings.zones.get(name):
+                    events += self._zones.pop(name).close()
+            self._zones = {name: self._zones.get(name) or ZoneCounter(name, z) for name, z in settings.zones.items()}
+            same = {name: counter for name, counter in self._lines.items() if counter.line == settings.lines.get(name)}
+            self._lines = {name: same.get(name) or LineCounter(name, line) for name, line in settings.lines.items()}
+            return events
+
+    def observe(self, frame: Frame, analysis: Analysed) -> list[Event]:
+        tracks = analysis.tracks
+        events: list[Event] = []
+        with self._lock:
+            if analysis.quality:
+                events += self._health.observe(frame, analysis.quality, tracks)
+            for zone in self._zones.values():
+                events += zone.update(tracks, [event.id for event in analysis.events if isinstance(event, TrackEnd)])
+            for name, line in self._lines.items():
+                if name not in self._totals:
+                    self._totals[name] = LineTotals({}, frame.time)
+                events += line.update(tracks, self._totals[name].totals)
+        for event in events:
+            event.frame, event.pts, event.time = tracks.frame, tracks.pts, frame.time
+        return events
+
+    def lost(self, now: float, detail: str | None = None) -> list[Event]:
+        """There is no picture at `now`, in Unix seconds. Call it about once a second until there is."""
+        events = self.end()
+        with self._lock:
+            return [*events, *self._health.lost(now, detail)]
+
+    def end(self) -> list[Event]:
+        """The stream is over: everyone leaves the zones."""
+        with self._lock:
+            for line in self._lines.values():
+                line.close()
+            return [event for zone in self._zones.values() for event in zone.close()]
+
+    def accept(self) -> list[Event]:
+        """Take the present view as normal."""
+        with self._lock:
+            return [*self._health.accept()]
+
+    @property
+    def alarms(self) -> list[ActiveAlarm]:
+        with self._lock:
+            return self._health.alarms
+
+    @property
+    def learning(self) -> bool:
+        with self._lock:
+            return self._health.picture.learning
+
+    @property
+    def zones(self) -> dict[str, int]:
+        with self._lock:
+            return {name: zone.occupancy for name, zone in self._zones.items()}
+
+    @property
+    def lines(self) -> dict[str, LineTotals]:
+        with self._lock:
+            return {
+                name: LineTotals({way: kept.totals.get(way, 0) for way in counter.line.directions}, kept.since)
+                for name, counter in self._lines.items()
+                if (kept := self._totals.get(name))
+            }
+
+    def copy_totals(self) -> dict[str, LineTotals]:
+        with self._lock:
+            return copy.deepcopy(self._totals)
+
+    def copy_normal(self) -> Normal:
+        with self._lock:
+            return copy.deepcopy(self._health.picture.normal)
+
+    @property
+    def normal_revision(self) -> int:
+        """Grows when the normal has changed in a way that should be saved at once."""
+        return self._health.picture.revision
+
+    def restore(self, normal: Normal | None, totals: dict[str, LineTotals]) -> None:
+        """Before the first frame."""
+        with self._lock:
+            self._health.picture.normal, self._totals = normal or Normal(), totals

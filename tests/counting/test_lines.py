@@ -1,0 +1,82 @@
+import msgspec
+import numpy as np
+import pytest
+
+from support.monitoring import EPOCH, Stage, monitoring
+
+GATE = {"gate": {"points": [[0.5, 0.8], [0.5, 0.4]]}}
+
+
+def totals(stage):
+    return stage.monitor.lines["gate"].totals
+
+
+@pytest.mark.parametrize(("size", "rate"), [((640, 480), 10), ((1920, 1080), 30), ((320, 240), 2)])
+def test_each_direction_is_counted_at_any_size_and_rate(size, rate):
+    stage = Stage(size, rate, lines=GATE)
+    stage.walk((0.2, 0.6), (0.8, 0.6))
+    stage.walk((0.8, 0.6), (0.2, 0.6))
+    stage.walk((0.2, 0.6), (0.8, 0.6))
+    assert [(event.direction, event.total) for event in stage.events] == [("in", 1), ("out", 1), ("in", 2)]
+    assert totals(stage) == {"in": 2, "out": 1}
+    assert stage.monitor.lines["gate"].since == EPOCH + 1 / rate
+
+
+def test_going_round_the_end_is_no_crossing_but_coming_back_through_is():
+    stage = Stage(lines=GATE)
+    stage.walk((0.2, 0.9), (0.8, 0.9))
+    stage.walk((0.8, 0.9), (0.8, 0.6))
+    stage.walk((0.8, 0.6), (0.2, 0.6))
+    assert totals(stage) == {"in": 0, "out": 1}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_jitter_on_the_line_counts_once_even_when_the_id_changes(seed):
+    rng = np.random.default_rng(seed)
+    stage = Stage(lines=GATE)
+    stage.walk((0.2, 0.6), (0.5, 0.6))
+    for step in range(300):
+        stage.step({1 + step // 100: (0.5 + rng.uniform(-0.05, 0.05), 0.6)})
+    stage.walk((0.5, 0.6), (0.8, 0.6), id=3)
+    assert totals(stage) == {"in": 1, "out": 0}
+
+
+def test_a_track_that_breaks_at_the_line_is_counted():
+    stage = Stage(lines=GATE)
+    stage.walk((0.2, 0.6), (0.47, 0.6))
+    stage.step({}, ended=[1])
+    stage.walk((0.53, 0.6), (0.8, 0.6), id=2)
+    assert totals(stage) == {"in": 1, "out": 0}
+
+
+def test_a_guessed_box_and_another_class_are_not_counted():
+    stage = Stage(lines={"gate": GATE["gate"] | {"classes": ["person"]}})
+    stage.walk((0.2, 0.6), (0.45, 0.6))
+    stage.walk((0.45, 0.6), (0.8, 0.6), state="occluded")
+    stage.walk((0.2, 0.7), (0.8, 0.7), id=2, label="vehicle")
+    assert totals(stage) == {"in": 0, "out": 0}
+
+
+def test_totals_outlast_a_reload_that_drops_the_line():
+    stage = Stage(lines=GATE)
+    stage.walk((0.2, 0.6), (0.8, 0.6))
+    stage.monitor.reconfigure(monitoring())
+    assert stage.monitor.lines == {}
+    stage.monitor.reconfigure(monitoring(lines=GATE))
+    assert totals(stage) == {"in": 1, "out": 0}
+
+
+@pytest.mark.parametrize(
+    ("tables", "cause"),
+    [
+        ({"lines": {"a": {"points": [[0.5, 0.5], [0.5, 0.5]]}}}, "must differ"),
+        ({"lines": {"a": {"points": [[320, 0], [320, 480]]}}}, "<= 1"),
+        ({"lines": {"a": {"points": [[0, 0], [1, 1]], "directions": ["up", "up"]}}}, "different names"),
+        ({"zones": {"a": {"points": [[0, 0], [1, 1]]}}}, "length >= 3"),
+        ({"ignore": [[[0, 0], [0.5, 0.5], [1, 1]]]}, "on one line"),
+        ({"alarms": {"TooDark": {}}}, "TooDark"),
+    ],
+)
+def test_a_bad_shape_is_refused(tables, cause):
+    with pytest.raises(msgspec.ValidationError, match=cause):
+        monitoring(**tables)
