@@ -7,6 +7,7 @@ a file that a power cut truncated. This one is keyed on the whole package, and a
 import contextlib
 import functools
 import hashlib
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,11 @@ def cache_folder() -> Path:
 @functools.cache
 def _package_digest() -> bytes:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_PACKAGE.glob("*.py")))).digest()
+
+
+@functools.cache
+def _announce() -> None:
+    logging.getLogger("trackswitch.kernels").warning("Compiling kernels for this processor. Later starts are quick.")
 
 
 class _Locator(caching.InTreeCacheLocator):
@@ -64,6 +70,7 @@ class _Cache(caching.FunctionCache):
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        _announce()
         with contextlib.suppress(Exception):  # unwritable, or a damaged index that could not be replaced
             super().save_overload(sig, data)
 

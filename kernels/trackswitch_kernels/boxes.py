@@ -1,0 +1,89 @@
+"""Geometry of boxes. Here a box is a float64 row of centre x, centre y, width and height."""
+
+import numpy as np
+
+from trackswitch_kernels.jit import inline, kernel
+
+
+@kernel
+def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(N, M) areas of intersection."""
+    out = np.empty((len(first), len(second)))
+    for i in range(len(first)):
+        x, y, w, h = first[i, 0], first[i, 1], first[i, 2] / 2, first[i, 3] / 2
+        for j in range(len(second)):
+            across = min(x + w, second[j, 0] + second[j, 2] / 2) - max(x - w, second[j, 0] - second[j, 2] / 2)
+            down = min(y + h, second[j, 1] + second[j, 3] / 2) - max(y - h, second[j, 1] - second[j, 3] / 2)
+            out[i, j] = max(across, 0.0) * max(down, 0.0)
+    return out
+
+
+@kernel
+def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(N, M) intersection over union."""
+    out = shared_area(first, second)
+    for i in range(len(first)):
+        for j in range(len(second)):
+            out[i, j] /= max(first[i, 2] * first[i, 3] + second[j, 2] * second[j, 3] - out[i, j], 1e-9)
+    return out
+
+
+@inline
+def _span(centre: float, size: float, limit: int) -> tuple[int, int]:
+    return min(max(int(centre - size / 2 + 0.5), 0), limit), min(max(int(centre + size / 2 + 0.5), 0), limit)
+
+
+@kernel
+def paint(boxes: np.ndarray, height: int, width: int) -> np.ndarray:
+    """A uint8 mask that is 1 inside the boxes."""
+    out = np.zeros((height, width), np.uint8)
+    for i in range(len(boxes)):
+        (left, right), (top, bottom) = _span(boxes[i, 0], boxes[i, 2], width), _span(boxes[i, 1], boxes[i, 3], height)
+        out[top:bottom, left:right] = 1
+    return out
+
+
+@kernel
+def fill_share(boxes: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The mean of a 0/1 mask inside each box."""
+    height, width = mask.shape
+    out = np.empty(len(boxes))
+    for i in range(len(boxes)):
+        (left, right), (top, bottom) = _span(boxes[i, 0], boxes[i, 2], width), _span(boxes[i, 1], boxes[i, 3], height)
+        total = 0
+        for y in range(top, bottom):
+            for value in mask[y, left:right]:
+                total += value
+        out[i] = total / max((right - left) * (bottom - top), 1)
+    return out
+
+
+@kernel
+def match_costs(
+    expected: np.ndarray,
+    doubt: np.ndarray,
+    looks: np.ndarray,
+    found: np.ndarray,
+    found_looks: np.ndarray,
+    weights: tuple,
+) -> np.ndarray:
+    """(tracks, finds): about the negative log likelihood that a find is a track's object.
+
+    `doubt` is each track's variance of position. `weights` are the finder's error in position and in log size, as
+    fractions of the box, and the cost of a wholly different look.
+    """
+    position, size, appearance = weights
+    out = np.full((len(expected), len(found)), 1e3)
+    for i in range(len(expected)):
+        x, y, w, h = expected[i, 0], expected[i, 1], expected[i, 2], expected[i, 3]
+        vx, vy = doubt[i] + (position * w) ** 2 + 1, doubt[i] + (position * h) ** 2 + 1
+        vague = 0.5 * np.log(vx * vy / (((position * w) ** 2 + 1) * ((position * h) ** 2 + 1)))
+        for j in range(len(found)):
+            apart = (found[j, 0] - x) ** 2 / vx + (found[j, 1] - y) ** 2 / vy
+            if apart < 30:
+                unlike = (np.log(found[j, 2] / w) ** 2 / 2 + np.log(found[j, 3] / h) ** 2) / size**2
+                alike = np.float32(0)
+                for k in range(looks.shape[1]):
+                    alike += np.sqrt(looks[i, k] * found_looks[j, k])
+                out[i, j] = apart / 2 + vague + 2 * np.log1p(unlike / 4) + appearance * (1 - alike)
+    return out
