@@ -1,0 +1,57 @@
+"""What a finder proposes, and pairing that with the book's entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from trackswitch.book import Entry
+from trackswitch.book.book import boxes_of
+from trackswitch.scene import Scene
+from trackswitch_kernels import appearance, boxes
+
+GRID_SIDE = 16
+
+
+@dataclass(slots=True)
+class Finds:
+    pts: float
+    """The time of the picture, which is in the past for a slow finder."""
+    boxes: np.ndarray
+    """(N, 4) centre x, centre y, width and height, in working pixels."""
+    scores: np.ndarray
+    labels: list[str]
+    looks: np.ndarray
+    filled: np.ndarray
+    """The share of each box that is foreground."""
+
+    @classmethod
+    def in_scene(cls, scene: Scene, corners: np.ndarray, scores: np.ndarray, labels: list[str]) -> Self:
+        """From rows of x1, y1, x2, y2."""
+        found = centred(corners)
+        looks = appearance.looks(scene.codes, appearance.sample_grid(GRID_SIDE), found)
+        return cls(scene.pts, found, scores.astype(float), labels, looks, boxes.fill_share(found, scene.mask))
+
+
+def centred(corners: np.ndarray) -> np.ndarray:
+    low, high = corners[:, :2].astype(float), corners[:, 2:4]
+    return np.hstack([(low + high) / 2, np.maximum(high - low, 1)])
+
+
+def match_costs(entries: Sequence[Entry], finds: Finds, weights: tuple[float, float, float]) -> np.ndarray:
+    """(entries, finds), with each entry taken back to the time of the finds."""
+    expected = boxes_of(entries)
+    if entries and (late := entries[0].pts - finds.pts):
+        expected[:, :2] -= late * np.array([(entry.vx, entry.vy) for entry in entries])
+    looks = np.array([entry.look for entry in entries], np.float32).reshape(-1, appearance.BINS)
+    doubt = np.array([entry.doubt for entry in entries], float)
+    return boxes.match_costs(expected, doubt, looks, finds.boxes, finds.looks, weights)
+
+
+def assign(costs: np.ndarray, limit: float) -> list[tuple[int, int]]:
+    """The pairs of row and column that together save most, when leaving a pair unmade costs `limit`."""
+    rows, columns = linear_sum_assignment(np.minimum(costs, limit))
+    made = costs[rows, columns] < limit
+    return list(zip(rows[made].tolist(), columns[made].tolist(), strict=True))

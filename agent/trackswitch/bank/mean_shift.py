@@ -1,0 +1,18 @@
+"""The follower of `ms`."""
+
+import numpy as np
+
+from trackswitch.bank.finds import GRID_SIDE
+from trackswitch.book import Entry
+from trackswitch_kernels import appearance
+
+
+class MeanShift:
+    """Climbs the colour histogram, weighted by a kernel and the foreground."""
+
+    def __init__(self) -> None:
+        self._grid = appearance.sample_grid(GRID_SIDE)
+
+    def locate(self, entry: Entry, codes: np.ndarray) -> tuple[float, float, float, float]:
+        x, y, likeness = appearance.mean_shift(codes, self._grid, np.array(entry.box), entry.look)
+        return x, y, 1.0, likeness

@@ -1,0 +1,52 @@
+from collections.abc import Iterable
+
+import numpy as np
+
+from trackswitch.book.entry import Entry
+
+LOST_S = 3.0
+"""How long an unseen object may come back under its id."""
+PARKED_S = 30.0
+"""The same for one that was stationary, though never for more than three times its stay."""
+UNCONFIRMED_S = 0.5
+HELD_S = 600.0
+"""How long an object that has stopped is kept out of the background."""
+MOST_ENTRIES = 600
+
+
+class Book:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        self.entries: list[Entry] = []
+
+    def advance(self, pts: float) -> list[Entry]:
+        """Move every entry to `pts`, and give back those that have ended."""
+        kept: list[Entry] = []
+        ended: list[Entry] = []
+        for entry in self.entries:
+            gap = pts - entry.pts
+            entry.advance(pts)
+            (kept if gap <= LOST_S and self._alive(entry) else ended).append(entry)
+        self.entries = kept
+        return ended
+
+    def add(self, entry: Entry) -> None:
+        if len(self.entries) < MOST_ENTRIES:
+            self.entries.append(entry)
+
+    def held(self) -> np.ndarray:
+        """Boxes that the background must not learn."""
+        real = (e for e in self.entries if e.confirmed and e.travelled and not e.missed and e.resting_s < HELD_S)
+        return boxes_of(real) * (1, 1, 1.2, 1.1)
+
+    def _alive(self, entry: Entry) -> bool:
+        if not entry.missed:
+            return True
+        if not (0 < entry.x < self.size[0] and 0 < entry.y < self.size[1]):
+            return False
+        waited = max(LOST_S, min(PARKED_S, 3 * entry.resting_s)) if entry.stationary else LOST_S
+        return entry.pts - entry.seen <= (waited if entry.confirmed else UNCONFIRMED_S)
+
+
+def boxes_of(entries: Iterable[Entry]) -> np.ndarray:
+    return np.array([entry.box for entry in entries], float).reshape(-1, 4)

@@ -1,0 +1,59 @@
+"""Undoing measured damage. On a clean picture nothing runs but the resize."""
+
+import math
+
+import cv2
+import numpy as np
+
+from trackswitch.frame import Frame
+from trackswitch.quality import Measures
+
+SPECKLED = 0.012
+"""The speckle density from which the median filter runs. It stops at half of this."""
+NOISY = 7.0
+"""The noise, after resizing and gain, from which frames are averaged."""
+AVERAGING_S = 0.06
+MOST_GAIN = 5.0
+
+
+class Conditioner:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._size = size
+        self.despeckle = False
+        self.gain = 1.0
+        self.average = False
+        """While this holds, show it every frame, not only those that a tracker wants."""
+        self._last: tuple[float, np.ndarray] | None = None
+
+    def adapt(self, measures: Measures, source_width: int) -> None:
+        """Every choice has hysteresis, as each change disturbs the background."""
+        self.despeckle = measures.speckle > SPECKLED * (0.5 if self.despeckle else 1)
+        headroom = 255 / max(measures.brightness + 2.5 * measures.contrast, 1)
+        wanted = min(max(min(115 / max(measures.brightness, 1), headroom), 1), MOST_GAIN)
+        if not 0.75 < wanted / self.gain < 1.33:
+            self.gain = wanted if wanted > 1.33 else 1.0
+        noise = measures.noise * self.gain * min(self._size[0] / source_width, 1) * (0.4 if self.despeckle else 1)
+        self.average = noise > NOISY * (0.7 if self.average else 1)
+
+    def apply(self, frame: Frame) -> np.ndarray:
+        """uint8 (3, H, W) YUV at working size."""
+        picture = np.empty((3, self._size[1], self._size[0]), np.uint8)
+        for plane, out, zero in zip((frame.y, *frame.uv), picture, (0, 128, 128), strict=True):
+            resize(cv2.medianBlur(plane, 3) if self.despeckle else plane, out)
+            if self.gain != 1:
+                cv2.addWeighted(out, self.gain, out, 0, zero * (1 - self.gain), dst=out)
+        if self.average and self._last:
+            past = min(math.exp((self._last[0] - frame.pts) / AVERAGING_S), 0.7)
+            rows = picture.reshape(-1, self._size[0])
+            cv2.addWeighted(rows, 1 - past, self._last[1].reshape(rows.shape), past, 0, dst=rows)
+        self._last = frame.pts, picture
+        return picture
+
+
+def resize(plane: np.ndarray, out: np.ndarray) -> None:
+    """Halve by area while that fits, then interpolate: OpenCV is fast at those two, and slow at other area factors."""
+    height, width = out.shape
+    while plane.shape[0] >= 1.9 * height and plane.shape[1] >= 1.9 * width:
+        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
+        plane = cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+    cv2.resize(plane, (width, height), dst=out)
