@@ -1,5 +1,5 @@
 """The one kind of error that a user is meant to read."""
 
+from trackswitch_models.errors import TrackswitchError
 
-class TrackswitchError(Exception):
-    """Bad input or a bad setting. The message is one line that names the cause, and it holds no password."""
+__all__ = ["TrackswitchError"]

@@ -78,7 +78,7 @@ class Frame:
             decoded, full = decoded.reformat(format="yuvj420p", dst_color_range=ColorRange.JPEG), True
         luma, chroma = ((0, 1.0, 0), (0, 1.0, 0)) if full else ((16, 255 / 219, 0), (128, 255 / 224, 128))
         for plane, out, levels in zip(decoded.planes, (self.y, *self.uv), (luma, chroma, chroma), strict=True):
-            source = np.frombuffer(memoryview(plane), np.uint8)  # type: ignore[arg-type]
+            source = np.frombuffer(memoryview(plane), np.uint8)
             source.flags.writeable = False  # one compiled specialisation, whichever the decoder gave
             copy_plane(source, plane.line_size, out, *levels)
         return self

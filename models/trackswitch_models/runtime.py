@@ -2,24 +2,26 @@
 
 import hashlib
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import onnxruntime as ort
 
+from trackswitch_models.errors import ModelError
+
 MAX_MODEL_BYTES = 1 << 30
-
-
-class ModelError(ValueError):
-    """A model that cannot be used. The message is one line that names the file and the cause."""
+_open: WeakValueDictionary[tuple[str, str], ort.InferenceSession] = WeakValueDictionary()
 
 
 def open_session(path: Path | str, provider: str = "CPUExecutionProvider") -> ort.InferenceSession:
-    """One thread and no spinning: cameras are the unit of parallelism, and a spinning pool idles at 38% of a core."""
+    """A session on one thread, since a pool spins while idle. Cameras with the same model share it."""
     if provider not in (available := ort.get_available_providers()):
         raise ModelError(f"onnxruntime has no provider {provider!r} here; it has {', '.join(available)}")
     if not Path(path).is_file():
         raise ModelError(f"{path}: no such model file")
     if Path(path).stat().st_size > MAX_MODEL_BYTES:
         raise ModelError(f"{path}: the model is above the limit of 1 GiB")
+    if shared := _open.get(key := (digest(path), provider)):
+        return shared
     options = ort.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
@@ -29,6 +31,7 @@ def open_session(path: Path | str, provider: str = "CPUExecutionProvider") -> or
         raise ModelError(f"{path}: not a usable ONNX model ({str(error).splitlines()[0].split(' : ')[-1]})") from None
     if provider not in session.get_providers():
         raise ModelError(f"onnxruntime could not start the provider {provider!r}")
+    _open[key] = session
     return session
 
 

@@ -1,5 +1,6 @@
 """The `trackswitch` command. Each module here is one subcommand, imported only when it is called."""
 
+import logging
 import os
 import sys
 from importlib.metadata import version
@@ -27,6 +28,9 @@ LAB_PACKAGES = {"joblib", "matplotlib", "onnx", "skl2onnx", "sklearn"}
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    logging.basicConfig(format="%(message)s")
     app = App(
         name="trackswitch",
         help="Real-time tracking that says how far its tracks can be trusted.",

@@ -1,0 +1,18 @@
+"""Running several trackers side by side on one labelled sequence."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from trackswitch.frame import Frame
+from trackswitch.offline.rows import mot_rows
+from trackswitch.pipeline import Pipeline
+
+
+def run_side_by_side(frames: Iterable[Frame], pipelines: Mapping[str, Pipeline]) -> dict[str, np.ndarray]:
+    """Each pipeline's MOT rows. The pictures are made once."""
+    rows: dict[str, list[tuple[float, ...]]] = {name: [] for name in pipelines}
+    for frame in frames:
+        for name, pipeline in pipelines.items():
+            rows[name] += mot_rows(pipeline.process(frame).tracks)
+    return {name: np.array(found, float).reshape(-1, 9) for name, found in rows.items()}

@@ -1,0 +1,1 @@
+"""Tracking a recording. Nothing is dropped, and every run gives the same output."""

@@ -1,0 +1,27 @@
+"""What the daemon would publish for a recording, one JSON body a line."""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from trackswitch.frame import Frame
+from trackswitch.messages import Event, Message
+from trackswitch.messages.wire import Stamper, encode
+from trackswitch.monitor import Monitor, Monitoring
+from trackswitch.pipeline import Analysis
+
+
+class Journal:
+    def __init__(self, file: BinaryIO, camera: str, monitoring: Monitoring, start: float) -> None:
+        """Times are `start` plus the frame's pts, and `run` is fixed, so that the output repeats."""
+        self._file, self._camera, self._start, self._now = file, camera, start, start
+        self._stamper, self._monitor = Stamper(run="offline"), Monitor(monitoring)
+
+    def add(self, frame: Frame, analysis: Analysis, learning: bool) -> None:
+        self._now = frame.time = self._start + frame.pts
+        self._write([*analysis.messages(), *self._monitor.observe(frame, analysis)])
+
+    def end(self, events: list[Event]) -> None:
+        self._write([*events, *self._monitor.end()])
+
+    def _write(self, messages: Iterable[Message]) -> None:
+        self._file.writelines(encode(self._stamper.stamp(m, self._camera, self._now)) + b"\n" for m in messages)

@@ -1,0 +1,37 @@
+"""Writing results without losing anything."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from trackswitch.errors import TrackswitchError
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    taken = {path.resolve(): "an input" for path in inputs}
+    for path in outputs:
+        if path.is_dir():
+            raise TrackswitchError(f"{path} is a folder: name a file to write")
+        if not path.parent.is_dir():
+            raise TrackswitchError(f"cannot write {path}: there is no folder {path.parent}")
+        if (role := taken.get(path.resolve())) and not path.is_char_device():
+            raise TrackswitchError(f"cannot write {path}: it is also {role}")
+        taken[path.resolve()] = "another output"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write that becomes `path` on success, so that a failure leaves an earlier file whole."""
+    if path.is_relative_to("/dev") or (path.exists() and not path.is_file()):  # such as /dev/stdout or a pipe
+        yield path
+        return
+    target = path.resolve()
+    if not os.access(target.parent, os.W_OK):
+        raise TrackswitchError(f"cannot write {path}: its folder is not writable")
+    draft = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

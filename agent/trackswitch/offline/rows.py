@@ -1,0 +1,14 @@
+"""Tracks as MOTChallenge rows."""
+
+from trackswitch.messages import Tracks
+
+CLASSES = {"person": 1} | dict.fromkeys(("vehicle", "car", "truck", "bus", "motorcycle"), 3)
+ROW = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.2f,%d,%d\n"
+
+
+def mot_rows(message: Tracks) -> list[tuple[float, ...]]:
+    """frame, id, left, top, width, height, score, class, -1, with frames and pixels from 1."""
+    return [
+        (message.frame, t.id, t.box[0] + 1, t.box[1] + 1, t.box[2], t.box[3], t.score, CLASSES.get(t.label, -1), -1)
+        for t in message.tracks
+    ]

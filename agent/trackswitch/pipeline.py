@@ -1,0 +1,127 @@
+"""The path of a frame. It has no clock or socket: the daemon, `track` and the lab all drive this one object."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from trackswitch.bank.bank import Bank
+from trackswitch.bank.members import MEMBERS
+from trackswitch.book import Book
+from trackswitch.book.report import Polygon, Reporter
+from trackswitch.errors import TrackswitchError
+from trackswitch.frame import Frame
+from trackswitch.messages import Event, Message, Quality, Tracks
+from trackswitch.quality import Measures, Meter
+from trackswitch.scene import Scene, working_size
+from trackswitch.selector.plan import make_plan
+from trackswitch.selector.predictors import Predictor
+from trackswitch.selector.switching import Selector
+from trackswitch.settings import Tracking
+
+
+@dataclass(slots=True)
+class Analysis:
+    tracks: Tracks
+    quality: Quality | None
+    """None on a frame that was not measured."""
+    events: list[Event]
+
+    def messages(self) -> list[Message]:
+        return [self.tracks, *([self.quality] if self.quality else []), *self.events]
+
+
+class Pipeline:
+    """Tracks one camera. Give it frames in order, from one thread at a time.
+
+    `ids` numbers the tracks, and may outlive the pipeline. Tracks whose centre is in an `ignore` polygon are left
+    out. With `live`, a user's detector runs on its own thread and output no longer repeats exactly. `predictor`
+    replaces the trained one, which is how training sees the features.
+    """
+
+    def __init__(
+        self,
+        settings: Tracking | None = None,
+        ids: Iterator[int] | None = None,
+        live: bool = False,
+        ignore: Sequence[Polygon] = (),
+        predictor: Predictor | None = None,
+    ) -> None:
+        self._settings = settings = settings or Tracking()
+        self._plan = plan = make_plan(settings, predictor)
+        self._meter = Meter(plan.period_s)
+        self._selector = Selector(settings, plan.first, plan.choices, plan.least_f)
+        self._bank = Bank(plan.choices or [plan.first], settings, live)
+        self._reporter = Reporter(settings, ids or itertools.count(1), ignore)
+        self.scene = Scene((0, 0))
+        self._book = Book((0, 0))
+        self._count, self._pts = 0, -math.inf
+
+    def process(self, frame: Frame) -> Analysis:
+        events = self._begin(frame)
+        scene, book, selector, predictor = self.scene, self._book, self._selector, self._plan.predictor
+        active, member = selector.active, MEMBERS[selector.active]
+
+        measures = self._meter.see(frame)
+        events += self._reporter.end(book.advance(frame.pts))
+        searching = [member.finder] if measures or member.every_frame else []
+        if searching:
+            scene.look(frame, measures)
+        else:
+            scene.glance(frame)
+        found = self._bank.search(searching, scene, frame)
+        if member.finder in found:
+            self._bank.trackers[active].step(book, scene, frame, found[member.finder])
+        if searching and not frame.suspect:
+            scene.learn(book.held())
+        tracks, started = self._reporter.report(book, frame.width, frame.height)
+        events += started
+        predictor.notice(found)
+        if measures and (switch := selector.observe(self._count, frame.pts, predictor.predict(measures, scene))):
+            events.append(switch)
+
+        number, pts = frame.number or self._count, frame.pts
+        for event in events:
+            event.frame, event.pts = number, pts
+        message = Tracks(
+            frame=number, pts=pts, tracker=active, reliable=selector.reliable and not frame.suspect,
+            width=frame.width, height=frame.height, tracks=tracks, suspect=frame.suspect,
+        )  # fmt: skip
+        return Analysis(message, self._quality(number, pts, measures) if measures else None, events)
+
+    def interrupt(self) -> list[Event]:
+        """The picture has stopped: end every track."""
+        ended, self._book.entries = self._book.entries, []
+        return self._reporter.end(ended)
+
+    def close(self) -> None:
+        self._bank.close()
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The SHA-256 of each model in use."""
+        return self._plan.models | self._bank.models
+
+    @property
+    def trackers(self) -> list[str]:
+        """The trackers that it may run."""
+        return list(self._bank.trackers)
+
+    @property
+    def learning(self) -> bool:
+        return self.scene.learning
+
+    def _begin(self, frame: Frame) -> list[Event]:
+        if not self._pts < frame.pts < math.inf:
+            raise TrackswitchError(f"pts must be finite and increase, but {frame.pts} follows {self._pts}")
+        self._count, self._pts = self._count + 1, frame.pts
+        size = working_size(frame.width, frame.height, self._settings.working_width)
+        if size == self.scene.size:
+            return []
+        events = self.interrupt()
+        self.scene, self._book = Scene(size, self._plan.conditioned), Book(size)
+        return events
+
+    def _quality(self, number: int, pts: float, measures: Measures) -> Quality:
+        predicted = {name: round(f, 3) for name, f in self._selector.predicted.items()}
+        return Quality(frame=number, pts=pts, predicted=predicted, **measures._asdict())

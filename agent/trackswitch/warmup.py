@@ -1,0 +1,29 @@
+"""Compiling the kernels before the first camera connects."""
+
+import av
+import numpy as np
+from msgspec.structs import replace
+
+from trackswitch.frame import Frame
+from trackswitch.pipeline import Pipeline
+from trackswitch.settings import Tracking
+from trackswitch_kernels import background, blobs
+
+
+def warm_up(settings: Tracking) -> None:
+    """Load or compile every kernel that `settings` can reach, by tracking a square. Raises for a bad model."""
+    pipeline = Pipeline(settings)
+    pipeline.close()
+    image = np.zeros((96, 128), np.uint8)
+    frame = Frame.blank(128, 96).load(av.VideoFrame.from_ndarray(image, "gray"))
+    for tracker in pipeline.trackers:
+        pipeline = Pipeline(replace(settings, tracker=tracker, working_width=128))
+        for step in range(8):
+            frame.y[:], frame.pts = 60, step / 5
+            frame.y[30:60, 10 + 6 * step : 30 + 6 * step] = 200 if step else 60
+            pipeline.process(frame)
+        pipeline.close()
+    scene = pipeline.scene
+    mean = scene.picture.astype(np.float32)
+    background.fit_light(scene.picture[0], mean[0])
+    blobs.erase_blobs(np.empty((0, 4), np.int32), np.empty(0, bool), scene.picture, mean, scene.mask)

@@ -1,0 +1,50 @@
+"""Fitting selectors with scikit-learn and exporting them. This needs the `lab` extra."""
+
+from typing import Any
+
+import numpy as np
+import onnxruntime as ort
+from skl2onnx import convert_sklearn
+from skl2onnx.common.data_types import FloatTensorType
+from sklearn.base import is_classifier
+from sklearn.decomposition import KernelPCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from trackswitch_models.card import run_model
+from trackswitch_models.errors import ModelError
+from trackswitch_models.paper import to_bins
+
+PAPER_SAMPLES = 1200
+"""Kernel PCA keeps every training row, so a prediction's cost grows with this."""
+
+
+def fit_paper(features: np.ndarray, f: np.ndarray, seed: int = 0) -> Any:
+    """One tracker's Gaussian kernel PCA and RBF SVM, from (N, 3) measures and per-frame F (NaN is left out).
+
+    Its `predict` gives bins.
+    """
+    usable = np.flatnonzero(np.isfinite(f))
+    if len(usable) < 10:
+        raise ModelError(f"only {len(usable)} frames hold an object or a track, which is too few to train on")
+    chosen = np.sort(np.random.default_rng(seed).permutation(usable)[:PAPER_SAMPLES])
+    rows, bins = features[chosen].astype(np.float32), to_bins(f[chosen])
+    if len(set(bins)) == 1:  # an SVM needs two classes
+        return DecisionTreeClassifier().fit(rows, bins)
+    kernel_pca = KernelPCA(n_components=2, kernel="rbf", gamma=1 / 3, random_state=seed)
+    return make_pipeline(StandardScaler(), kernel_pca, SVC(kernel="rbf", C=3)).fit(rows, bins)
+
+
+def export(model: Any, rows: np.ndarray) -> bytes:
+    """The model as ONNX, once onnxruntime has been seen to agree with it on `rows`."""
+    rows = rows[:: max(len(rows) // 2000, 1)].astype(np.float32)
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    options = {id(last): {"zipmap": False}} if is_classifier(last) else None
+    inputs = [("features", FloatTensorType([None, rows.shape[1]]))]
+    exported = convert_sklearn(model, "selector", inputs, options=options).SerializeToString()
+    agreed = np.abs(run_model(ort.InferenceSession(exported), rows) - model.predict(rows)) < 1e-3
+    if agreed.mean() < 0.995:  # float32 may move a row that lies on a boundary
+        raise ModelError(f"the exported model agrees with scikit-learn on only {agreed.mean():.1%} of the rows")
+    return bytes(exported)
