@@ -6,14 +6,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from trackswitch.errors import TrackswitchError
+from trackswitch.lab.labels.folder import LABEL_SUFFIXES, USUAL_LABELS, label_files, labels_in, only
 from trackswitch.source.image_folder import images_in
 
 VIDEO_SUFFIXES = {".avi", ".flv", ".h264", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ts", ".webm", ".wmv"}
-LABEL_SUFFIXES = {".csv", ".tsv", ".txt", ".xml"}
-USUAL_LABELS = re.compile(r"(gt|annotations|groundtruth(_rect)?(\.(?P<target>\d+))?)\.\w+", re.IGNORECASE)
 USUAL_PICTURES = re.compile(r"video\.\w+|img1?|images|frames|input|JPEGS", re.IGNORECASE)
-NOT_LABELS = re.compile(r"\.|(readme|licen[cs]e|labels\.txt|det\.txt)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ def find_layout(path: Path) -> Layout:
     if path.suffix.lower() in LABEL_SUFFIXES and path.is_file():
         folder = path.parents[1] if path.parent.name == "gt" else path.parent
         labels, pictures = path, _pictures_in(folder, path.stem)
-    elif path.is_file() or (images_in(path) and not _label_files(path)):
+    elif path.is_file() or (images_in(path) and not label_files(path)):
         folder = path.parent
         labels, pictures = labels_in(folder, path.stem), path
     else:
@@ -44,35 +41,10 @@ def find_layout(path: Path) -> Layout:
     return Layout(name, pictures, labels)
 
 
-def _label_files(folder: Path) -> list[Path]:
-    found = [*folder.iterdir(), *folder.glob("gt/*")]
-    return sorted(
-        p for p in found if p.suffix.lower() in LABEL_SUFFIXES and p.is_file() and not NOT_LABELS.match(p.name)
-    )
-
-
-def labels_in(folder: Path, stem: str | None = None) -> Path:
-    found = [path for path in _label_files(folder) if path.stat().st_size]  # OTB's Human4 has an empty one
-    named = [path for path in found if path.stem == stem]
-    usual = [path for path in found if USUAL_LABELS.fullmatch(path.name)]
-    markup = [path for path in found if path.suffix.lower() == ".xml"]
-    expected = "gt/gt.txt, groundtruth_rect.txt, or CVML or CVAT XML"
-    return _only(usual or named or markup or found, folder, "label file", expected)
-
-
 def _pictures_in(folder: Path, stem: str | None = None) -> Path:
     inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     found = [p for p in inside if (images_in(p) if p.is_dir() else p.suffix.lower() in VIDEO_SUFFIXES)]
     named = [path for path in found if path.stem == stem]
     usual = [path for path in found if USUAL_PICTURES.fullmatch(path.name)]
     loose = [folder] if images_in(folder) else []
-    return _only(named or usual or found or loose, folder, "video or image folder", "one beside the labels")
-
-
-def _only(found: list[Path], folder: Path, kind: str, expected: str) -> Path:
-    if not found:
-        raise TrackswitchError(f"{folder} is not a labelled sequence: it has no {kind} (expected {expected})")
-    if len(found) > 1:
-        names = ", ".join(path.name for path in found[:4])
-        raise TrackswitchError(f"{folder} has more than one {kind} ({names}): give the path of the one to use")
-    return found[0]
+    return only(named or usual or found or loose, folder, "video or image folder", "one beside the labels")

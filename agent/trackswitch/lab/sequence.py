@@ -1,5 +1,6 @@
 """A labelled sequence: pictures that can be read again and again, and the boxes that go with them."""
 
+import hashlib
 import itertools
 import re
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from trackswitch.frame import Frame
 from trackswitch.lab.labels import read_labels
 from trackswitch.lab.labels.rows import FRAME
 from trackswitch.lab.layout import Layout, find_layout
+from trackswitch.source.image_folder import images_in
 from trackswitch.source.recording import Recording
 
 OTB_FIRST_FRAMES = {("David", 471): 300, ("Diving", 215): 1, ("Football1", 74): 1, ("Freeman3", 460): 1,
@@ -55,6 +57,16 @@ class Sequence:
         """Only the first `frames`, or all for None."""
         length = min(frames or self.length, self.length)
         return replace(self, length=length, labels=self.labels[self.labels[:, FRAME] <= length])
+
+    def fingerprint(self) -> str:
+        """Changes with its name, its labels or the contents of its files, and not with where they are."""
+        assert self.layout, "only a sequence that was opened from files has one"
+        digest = hashlib.sha256(repr((self.name, self.rate, self.length, self.single)).encode() + self.labels.tobytes())
+        pictures = self.layout.pictures
+        for path in images_in(pictures) if pictures.is_dir() else [pictures]:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
 
 
 def open_sequence(path: str | Path) -> Sequence:

@@ -140,5 +140,5 @@ def kept_frames(length: int, fraction: float) -> np.ndarray:
 
 
 def _read(source: Sequence, version: Version, seed: int) -> Images:
-    rng = np.random.default_rng([abs(seed), zlib.crc32(f"{source.name}/{version.name}".encode(errors="replace"))])
+    rng = np.random.default_rng([seed, zlib.crc32(f"{source.name}/{version.name}".encode(errors="replace"))])
     return FAMILIES[version.family].effect(source, version.level, rng)

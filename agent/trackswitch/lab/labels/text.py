@@ -1,12 +1,14 @@
 """MOTChallenge rows and OTB's box a line: what the columns of a table mean."""
 
+import math
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from trackswitch.lab.labels.checks import BadLine
-from trackswitch.lab.labels.rows import CLASS, UNKNOWN, as_rows
-from trackswitch.lab.labels.table import Table, parse_table
+from trackswitch.lab.labels.rows import CLASS, UNKNOWN, as_rows, class_named
+from trackswitch.lab.labels.table import Table, WordReaders, parse_table
 
 BOX_COLUMNS = ("left", "top", "width", "height")
 COLUMNS = ("frame", "id", *BOX_COLUMNS, "flag", "class", "visibility")
@@ -30,7 +32,7 @@ SPELLINGS = {
 
 def parse_text(text: str) -> tuple[np.ndarray, list[int], int | None]:
     """The rows, the line of each, and for OTB's form the number of frames covered."""
-    table = parse_table(text)
+    table = parse_table(text, _word_readers)
     if not table.lines:
         return as_rows([]), [], None
     columns = _by_name(table) or _by_place(table)
@@ -41,8 +43,14 @@ def parse_text(text: str) -> tuple[np.ndarray, list[int], int | None]:
         rows[:, place] = columns.get(name, rows[:, place])
     if "frame" in columns:
         return rows, table.lines, None
-    present = ~(np.isnan(rows[:, 2:6]).any(1) | (rows[:, 4:6] == 0).any(1) | (rows[:, 2:6] == -1).all(1))
+    present = ~(np.isnan(rows[:, 2:6]).all(1) | (rows[:, 4:6] == 0).any(1) | (rows[:, 2:6] == -1).all(1))
     return rows[present], np.array(table.lines)[present].tolist(), count
+
+
+def _word_readers(header: list[str]) -> WordReaders:
+    """Under a header, a class may be given by name, and a column that is not ours may hold anything."""
+    readers: dict[str | None, Callable[[str], float]] = {"class": class_named, None: lambda _: math.nan}
+    return {place: readers[meaning] for place, meaning in enumerate(map(_meaning, header)) if meaning in readers}
 
 
 def _by_place(table: Table) -> dict[str, np.ndarray]:
@@ -53,7 +61,8 @@ def _by_place(table: Table) -> dict[str, np.ndarray]:
         wanted = "frame,id,left,top,width,height and more, or left,top,width,height for one target"
         raise BadLine(table.lines[0], f"it has {width} values: expected {wanted}")
     columns = dict(zip(COLUMNS, values.T, strict=False))
-    if width > len(COLUMNS) and (values[:, CLASS + 1 : CLASS + 3] != UNKNOWN).any():
+    named = "class" in map(_meaning, table.header)
+    if not named and width > len(COLUMNS) and (values[:, CLASS + 1 : CLASS + 3] != UNKNOWN).any():
         del columns["class"], columns["visibility"]  # MOT15 has a position in the world there
     return columns
 

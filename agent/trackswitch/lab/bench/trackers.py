@@ -1,0 +1,117 @@
+"""The trackers that can enter a benchmark: ours, OpenCV's, and a user's own as `module:factory`."""
+
+import functools
+import hashlib
+import importlib
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import msgspec
+import numpy as np
+
+import trackswitch
+import trackswitch_kernels
+from trackswitch.bank.single import MeanShiftTarget, ParticleTarget
+from trackswitch.errors import TrackswitchError
+from trackswitch.frame import Frame
+from trackswitch.lab.bench import opencv
+from trackswitch.offline.rows import CLASSES
+from trackswitch.pipeline import Pipeline
+from trackswitch.settings import Tracking
+from trackswitch.warmup import warm_up
+
+OUR_TARGET_TRACKERS = {"ms": MeanShiftTarget, "pf": ParticleTarget}
+TARGET_TRACKERS = (*OUR_TARGET_TRACKERS, *opencv.CLASSES)
+OBJECT_TRACKERS = ("auto", "cc", "ms", "pf", "net", "detector")
+TRACKING_CODE = ("pipeline.py", "bank/*.py", "book/*.py", "quality/*.py", "scene/*.py", "selector/*.py")
+_warm_up_once = functools.cache(warm_up)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A tracker by name, small enough to send to a worker."""
+
+    name: str
+    single: bool
+    settings: Tracking
+    edition: str
+    """Changes with the tracker's code or models, so that stored results are not taken for its own."""
+
+    def create(self, rate: float) -> Any:
+        """For one target, an object with `init(image, box)` and `update(image)`. For many, only `update`."""
+        if ":" in self.name:
+            factory = _load_factory(self.name)
+            return factory(rate=rate) if _takes_rate(factory) else factory()
+        if not self.single:
+            return _Ours(msgspec.structs.replace(self.settings, tracker=self.name), rate)
+        if self.name in opencv.CLASSES:
+            return opencv.OpenCvTarget(self.name)
+        return OUR_TARGET_TRACKERS[self.name]()
+
+
+class _Ours:
+    def __init__(self, settings: Tracking, rate: float) -> None:
+        _warm_up_once(settings)  # so that loading kernels is not timed
+        self._pipeline, self._rate, self._frames = Pipeline(settings), rate, 0
+
+    def update(self, image: np.ndarray) -> list[tuple[float, ...]]:
+        analysis = self._pipeline.process(Frame.from_image(image, self._frames / self._rate))
+        self._frames += 1
+        return [(track.id, *track.box, track.score, CLASSES.get(track.label, -1)) for track in analysis.tracks.tracks]
+
+
+def choose_trackers(names: list[str], single: bool, settings: Tracking) -> list[Entrant]:
+    known = TARGET_TRACKERS if single else OBJECT_TRACKERS
+    for name in names:
+        if ":" not in name and name not in known:
+            kind = "one target" if single else "many objects"
+            raise TrackswitchError(f"there is no tracker {name!r} for {kind}: use {', '.join(known)} or module:factory")
+    absent = {"net": settings.profile == "paper", "detector": settings.profile == "paper" or not settings.detector}
+    names = list(dict.fromkeys(names)) or [name for name in known if not absent.get(name)]
+    return [Entrant(name, single, settings, _edition(name, single, settings)) for name in names]
+
+
+def _edition(name: str, single: bool, settings: Tracking) -> str:
+    """Also proves that the tracker can be loaded."""
+    if ":" in name:
+        _load_factory(name)
+        module = sys.modules[name.partition(":")[0]]
+        return hashlib.sha256(Path(module.__file__).read_bytes()).hexdigest() if module.__file__ else ""
+    if single:
+        return cv2.__version__ if name in opencv.CLASSES else our_code()
+    chosen = msgspec.structs.replace(settings, tracker=name)
+    placeless = msgspec.structs.replace(chosen, selector=None, detector=None)
+    return f"{our_code()} {placeless} {sorted(Pipeline(chosen).models.items())}"
+
+
+@functools.cache
+def our_code() -> str:
+    """The release's number would miss a change in a checkout, or between two installs from git."""
+    agent, kernels = (Path(package.__path__[0]) for package in (trackswitch, trackswitch_kernels))
+    files = [*(path for pattern in TRACKING_CODE for path in agent.glob(pattern)), *kernels.glob("*.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
+
+
+def _load_factory(name: str) -> Callable[..., Any]:
+    module, _, attribute = name.partition(":")
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)  # last, so that a file here cannot stand in for an installed package
+    try:
+        factory = getattr(importlib.import_module(module), attribute)
+    except Exception as error:  # a user's module may raise anything as it loads
+        raise TrackswitchError(f"the tracker {name} cannot be loaded: {type(error).__name__}: {error}") from None
+    if not callable(factory):
+        raise TrackswitchError(f"the tracker {name} must be a class, or a function that returns a new tracker")
+    return factory
+
+
+def _takes_rate(factory: Callable[..., Any]) -> bool:
+    try:
+        return "rate" in inspect.signature(factory).parameters
+    except ValueError:  # compiled code may have no signature
+        return False

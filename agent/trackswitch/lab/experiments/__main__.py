@@ -1,0 +1,53 @@
+"""`python -m trackswitch.lab.experiments NAME FOOTAGE`"""
+
+import sys
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import cyclopts
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.lab.experiments import levels, prediction, robustness
+from trackswitch.lab.experiments.setting import Setting
+
+EXPERIMENTS = {
+    "levels": levels.run,
+    "robustness": robustness.run_fast,
+    "robustness-slow": robustness.run_slow,
+    "measures": prediction.run_measures,
+    "windows": prediction.run_windows,
+    "selection": prediction.run_selection,
+}
+
+
+def main(
+    name: Literal["levels", "robustness", "robustness-slow", "measures", "windows", "selection"],
+    footage: Path,
+    *,
+    figures: Path = Path("docs/figures"),
+    work: Path = Path("build/experiments"),
+    frames: int | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Remake one experiment of docs/papers.md.
+
+    Parameters
+    ----------
+    footage
+        The folder that holds single-object/ and train/.
+    work
+        Where runs are kept, so that an experiment can resume and share them with others.
+    frames
+        Use only this many frames of each clip, for a quick look.
+    """
+    cv2.setNumThreads(1)
+    print(EXPERIMENTS[name](Setting(footage, figures, work, frames, jobs)))
+
+
+if __name__ == "__main__":
+    try:
+        cyclopts.run(main)
+    except (TrackswitchError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
