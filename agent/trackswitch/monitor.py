@@ -12,9 +12,10 @@ from trackswitch.counting.settings import Line, Name, Polygon, Zone, check_area
 from trackswitch.counting.zones import ZoneCounter
 from trackswitch.frame import Frame
 from trackswitch.health.camera import Health
-from trackswitch.health.picture import Normal
+from trackswitch.health.normal import Normal
 from trackswitch.health.settings import AlarmName, AlarmSettings
 from trackswitch.messages import ActiveAlarm, Event, LineTotals, Quality, TrackEnd, Tracks
+from trackswitch.messages.shapes import Shapes
 
 MAX_SHAPES = 64
 
@@ -58,6 +59,8 @@ class Monitor:
         """Keeps the learnt normal, the totals, and whoever is in a zone that has not changed."""
         with self._lock:
             events: list[Event] = [*self._health.configure(settings.alarms, settings.ignore)]
+            zones, lines = ({name: s.points for name, s in kind.items()} for kind in (settings.zones, settings.lines))
+            self.shapes = Shapes(settings.ignore, zones, lines) if settings.ignore or zones or lines else None
             for name, counter in list(self._zones.items()):
                 if counter.zone != settings.zones.get(name):
                     events += self._zones.pop(name).close()

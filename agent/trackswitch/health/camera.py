@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from trackswitch.counting.settings import Polygon
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
+from trackswitch.health.frozen import FreezeJudge
 from trackswitch.health.latch import Latch
 from trackswitch.health.look import Look, Sight, take_look
-from trackswitch.health.picture import PICTURE_ALARMS, Normal, PictureJudge
+from trackswitch.health.normal import Normal
+from trackswitch.health.picture import PICTURE_ALARMS, PictureJudge
 from trackswitch.health.settings import DEFAULT_TIMES, AlarmName, AlarmSettings
 from trackswitch.messages import ActiveAlarm, Alarm, Quality, Tracks
 
@@ -20,6 +22,7 @@ UNRELIABLE = "Tracks and counts from this camera cannot be trusted now. Check it
 class Health:
     def __init__(self) -> None:
         self.picture = PictureJudge(Normal())
+        self._freeze = FreezeJudge()
         self._latches = {name: Latch(name, AlarmSettings()) for name in DEFAULT_TIMES}
         self._sight = Sight(())
         self._look: Look | None = None
@@ -52,6 +55,10 @@ class Health:
         verdicts = self.picture.judge(self._look, self._sight, step_s, active)
         # A hand that nears the lens is blurred, then dark, then a cover. That is one fault, held from its start.
         self._troubled_s = self._troubled_s + step_s if any(verdicts.values()) and not active else 0.0
+        frozen = self._freeze.judge(self._look, self._sight, tracks, step_s, self.picture.normal)
+        # A covered or black picture does not change either, and has an alarm of its own.
+        explained = any(fault for name, fault in verdicts.items() if name != "ImageTooNoisy")
+        verdicts["ImageFrozen"] = None if explained or not self._sight.sample_count else frozen
         verdicts["SignalLoss"] = None
         verdicts["TrackingUnreliable"] = None if tracks.reliable else UNRELIABLE
         events = []
@@ -71,5 +78,6 @@ class Health:
         if self._look is None:
             raise TrackswitchError("the camera has no picture to accept")
         self.picture.accept(self._look)
+        self._freeze.accept(self.picture.normal)
         detail = "The present view was accepted as normal."
         return [event for name in (*PICTURE_ALARMS, "ImageFrozen") for event in self._latches[name].clear(detail)]

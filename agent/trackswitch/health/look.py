@@ -1,5 +1,6 @@
 """A frame reduced to the little that shows whether it is the camera's usual view. The cost ignores its size."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,7 @@ class Sight:
             cv2.fillPoly(hidden, [np.rint(np.array(polygon) * hidden.shape[::-1]).astype(np.int32)], 255)
         self.samples = cv2.bitwise_not(cv2.dilate(hidden, np.ones((3, 3), np.uint8)))
         """uint8, 4 times the grid: 255 outside the masks."""
+        self.sample_count = cv2.countNonZero(self.samples)
         # Filters reach past a mask's edge, so it is widened.
         self.cells = cv2.bitwise_not(cv2.dilate(hidden[2::4, 2::4], np.ones((5, 5), np.uint8)))
         self.cells[:CAPTION_ROWS] = self.cells[-CAPTION_ROWS:] = 0
@@ -38,6 +40,8 @@ class Sight:
 class Look:
     samples: np.ndarray
     """uint8 luma, 4 times the grid, black under the masks."""
+    digest: int
+    """Of `samples`."""
     shade: np.ndarray
     """(48, 64) luma."""
     directions: np.ndarray
@@ -87,8 +91,10 @@ def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
     counts = np.cumsum(cv2.calcHist([shade], [0], sight.cells, [256], [0, 256]))
     low, level, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.9, 0.98])).tolist()
     chroma = cv2.merge([cv2.resize(plane, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST) for plane in frame.uv])
+    samples = cv2.bitwise_and(samples, sight.samples)
     return Look(
-        samples=cv2.bitwise_and(samples, sight.samples),
+        samples=samples,
+        digest=zlib.crc32(samples.data),
         shade=shade,
         directions=directions,
         edges=edges,

@@ -22,7 +22,7 @@ DEFAULT_TIMES: dict[AlarmName, tuple[float, float]] = {
     "ImageTooDark": (3, 6),
     "ImageTooBright": (3, 6),
     "ImageTooBlurry": (3, 6),
-    "ImageFrozen": (3, 3),
+    "ImageFrozen": (2, 3),
     "ImageTooNoisy": (4, 10),
     "TrackingUnreliable": (10, 10),
 }

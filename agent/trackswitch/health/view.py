@@ -12,7 +12,6 @@ AGREES = 0.5
 """A block whose edge directions correlate this well shows the same thing."""
 LIGHT_S, SCENE_S, NEWCOMER_S, OPTICS_S = 10.0, 30.0, 300.0, 600.0
 """How long the normal takes to follow the light, the blocks that agree, those that do not, and focus and noise."""
-GREY = 0.04
 
 
 @dataclass(slots=True, frozen=True, eq=False)
@@ -41,6 +40,8 @@ class View:
     level: float
     dimmest: float
     """The lowest `level` at which it has been healthy."""
+    first_level: float
+    """Where it began. An operator may accept a view that is all but black."""
     white: float
     colour: float
     noise: float
@@ -51,7 +52,7 @@ class View:
     @classmethod
     def of(cls, look: Look) -> Self:
         arrays = (look.shade.copy(), look.directions.copy(), look.edges.copy(), look.detail.copy())
-        return cls(*arrays, look.level, look.level, look.white, look.colour, look.noise, look.speckle, look.blur, 0.0)
+        return cls(*arrays, *[look.level] * 3, look.white, look.colour, look.noise, look.speckle, look.blur, 0.0)
 
     def learn(self, look: Look, likeness: Likeness, step_s: float) -> None:
         self.age_s += step_s

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from trackswitch.health.picture import Normal
+from trackswitch.health.normal import Normal
 from trackswitch.messages import LineTotals
 
 
