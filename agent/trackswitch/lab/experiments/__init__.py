@@ -1,1 +1,1 @@
-"""The two papers' experiments. Each remakes a figure in docs/figures and prints its tables as Markdown."""
+"""The two papers' experiments. Each one remakes a figure in docs/figures and prints its tables as Markdown."""

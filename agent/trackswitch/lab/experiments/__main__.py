@@ -8,16 +8,17 @@ import cv2
 import cyclopts
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.lab.experiments import levels, prediction, robustness
+from trackswitch.lab.experiments import levels, robustness
+from trackswitch.lab.experiments.prediction import run_measures, run_selection, run_windows
 from trackswitch.lab.experiments.setting import Setting
 
 EXPERIMENTS = {
     "levels": levels.run,
     "robustness": robustness.run_fast,
     "robustness-slow": robustness.run_slow,
-    "measures": prediction.run_measures,
-    "windows": prediction.run_windows,
-    "selection": prediction.run_selection,
+    "measures": run_measures,
+    "windows": run_windows,
+    "selection": run_selection,
 }
 
 
