@@ -26,18 +26,20 @@ def contrast(
     shadow: float,
     out: np.ndarray,
 ) -> None:
-    """out = FOREGROUND * ((dY / tY)^2 + (dU^2 + dV^2) / chroma^2), capped at twice that.
+    """out = FOREGROUND * ((dY / tY)^2 + (dU^2 + dV^2) / tC^2), capped at twice that.
 
     tY is the greatest of `luma`, three spreads and, for a darker pixel, the fraction `shadow` of the background.
+    tC is the greater of `chroma` and two spreads.
     """
     ys, us, vs = picture[0].ravel(), picture[1].ravel(), picture[2].ravel()
     my, mu, mv = mean[0].ravel(), mean[1].ravel(), mean[2].ravel()
     spreads, flat = spread.ravel(), out.ravel()
-    least, weight, dimming = f32(luma), f32(1 / chroma**2), f32(shadow)
+    least, least_chroma, dimming = f32(luma), f32(chroma), f32(shadow)
     for i in range(len(flat)):
         dy, du, dv = f32(ys[i]) - my[i], f32(us[i]) - mu[i], f32(vs[i]) - mv[i]
         threshold = max(max(least, f32(3) * spreads[i]), dimming * my[i] if dy < 0 else f32(0))
-        score = dy * dy / (threshold * threshold) + (du * du + dv * dv) * weight
+        colour = max(least_chroma, f32(2) * spreads[i])
+        score = dy * dy / (threshold * threshold) + (du * du + dv * dv) / (colour * colour)
         flat[i] = np.uint8(np.int32(min(score, f32(2)) * f32(FOREGROUND)))
 
 

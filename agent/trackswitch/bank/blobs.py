@@ -19,6 +19,8 @@ LEAST_AREA = 1 / 2000
 """Of the picture, for a blob to start a track. A quarter of that may be a part of one."""
 MOST_AREA = 1 / 3
 PROVING_S = 0.25
+LEAST_REACH = 0.2
+"""A blob must move by this much of its size to be confirmed. Flicker does not."""
 MATCH_WEIGHTS, MATCH_LIMIT = (0.2, 0.3, 3.0), 7.0
 POSITION_ERROR, SIZE_ERROR = 0.08, 0.12
 FOLLOWER_ERROR = 0.2
@@ -107,8 +109,10 @@ def _groups(recent: list[Entry], entries: list[Entry], finds: Finds, owners: dic
 
 
 def _measure(entry: Entry, box: list[float], finds: Finds, index: int) -> None:
-    if not entry.missed:
+    if not entry.missed and not entry.confirmed:
         entry.proof += (entry.pts - entry.seen) / PROVING_S * float(finds.scores[index])
+        if entry.reach < LEAST_REACH:
+            entry.proof = min(entry.proof, 0.99)
     entry.place(box[0], box[1], POSITION_ERROR)
     entry.resize(box[2], box[3], SIZE_ERROR)
     entry.score += 0.2 * (float(finds.scores[index]) - entry.score)

@@ -39,8 +39,8 @@ class Entry:
         """The last search did not find it."""
         self.hidden = False
         """It lies behind or merges with another object."""
-        self.travelled = False
-        """It has been more than half its size from where it began, so it is no ghost."""
+        self.reach = 0.0
+        """The farthest that it has been from where it began, in sizes."""
         self._origin = self._resting_place = (self.x, self.y)
         self._resting_since = pts
         self._votes: defaultdict[str, float] = defaultdict(float)
@@ -60,6 +60,11 @@ class Entry:
     @property
     def confirmed(self) -> bool:
         return self.proof >= 1
+
+    @property
+    def travelled(self) -> bool:
+        """Then it is no ghost."""
+        return self.reach > 0.5
 
     @property
     def resting_s(self) -> float:
@@ -106,7 +111,7 @@ class Entry:
             self.look = self.look + np.float32(min((self.pts - self.seen) / LOOK_MEMORY_S, 0.3)) * (look - self.look)
         self.seen, self.missed = self.pts, False
         here = self.x, self.y
-        self.travelled = self.travelled or math.dist(here, self._origin) > 0.5 * self.size
+        self.reach = max(self.reach, math.dist(here, self._origin) / self.size)
         if math.dist(here, self._resting_place) > STILL_RADIUS * self.size:
             self._resting_place, self._resting_since = here, self.pts
 

@@ -12,6 +12,7 @@ NOISE_FACTOR = 2.6
 """Thresholds are at least this many standard deviations of the noise."""
 SHADOW = 0.2
 """A pixel that is darker by less than this fraction is in shadow."""
+EDGE_SPREAD = 0.08
 MEMORY_S = 5.0
 MOST_SUPPORT_S = 12.0
 """The longest that something untracked stays foreground."""
@@ -32,6 +33,7 @@ class Background:
         self.noise = 0.0
         """The standard deviation of the picture around the mean."""
         self._spread = np.zeros(picture.shape[1:], np.float32)
+        self._allow_for_edges()
         self._support = np.full(picture.shape[1:], 0.3, np.float32)
         self._lessons = 1
         self._upheaval_s = 0.0
@@ -82,11 +84,18 @@ class Background:
         if self._upheaval_s > UPHEAVAL_S:
             self._restart(picture)
             return
+        if int(self.age_s + seconds) > int(self.age_s):
+            self._allow_for_edges()
         self.age_s += seconds
         self._lessons += 1
         rate = max(seconds / MEMORY_S, 1 / self._lessons)
         state = self.mean, self._spread, self._support
         model.learn(picture, earlier, mask, held, *state, seconds, rate, self._threshold, MOST_SUPPORT_S)
+
+    def _allow_for_edges(self) -> None:
+        """Sharp edges flicker with the least tremor, so they get a least spread."""
+        steps = cv2.morphologyEx(cv2.convertScaleAbs(self.mean[0]), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        np.maximum(self._spread, steps * np.float32(EDGE_SPREAD), out=self._spread)
 
 
 def slide(planes: np.ndarray, dx: int, dy: int, behind: np.ndarray) -> np.ndarray:
