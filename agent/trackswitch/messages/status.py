@@ -64,3 +64,14 @@ class Host(Header, kw_only=True):
     """The last reload's result: `ok`, or why the new config was refused."""
     load: float
     """Cores that the daemon is using."""
+
+
+class Preview(Header, kw_only=True):
+    """The second of three ZeroMQ frames on the preview socket. The third is a JPEG."""
+
+    kind: Literal["preview"] = "preview"
+    frame: int
+    pts: float
+    width: int
+    """Of the source, as in `tracks`. The JPEG may be smaller."""
+    height: int

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 import msgspec
 
+from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Event, Host, Message, Quality, Status, Tracks
+from trackswitch.messages.status import Preview
 
-NAME = r"^[A-Za-z0-9_.-]{1,64}\Z"
-"""What a host or a camera may be called."""
 KINDS = ("tracks", "quality", "status", "event", "host")
-AnyMessage = TypeVar("AnyMessage", bound=Message)
+AnyMessage = TypeVar("AnyMessage", bound=Message | Preview)
 
 
 class _Kind(msgspec.Struct):
@@ -26,6 +26,12 @@ _kind = msgspec.json.Decoder(_Kind)
 _decoders: dict[str, msgspec.json.Decoder] = {
     kind: msgspec.json.Decoder(type_) for kind, type_ in zip(KINDS, (Tracks, Quality, Status, Event, Host), strict=True)
 }
+
+
+def check_name(name: str, what: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name) or not name.strip("."):
+        raise TrackswitchError(f"{name!r} cannot name {what}: use up to 64 letters, digits, '-', '_' and '.'")
+    return name
 
 
 def default_host() -> str:
@@ -49,13 +55,13 @@ class Stamper:
         return message
 
 
-def topic(message: Message) -> bytes:
+def topic(message: Message | Preview) -> bytes:
     """`KIND/HOST/CAMERA/`. The last slash keeps a subscriber to cam1 from receiving cam10."""
     camera = "" if message.camera is None else f"{message.camera}/"
     return f"{message.kind}/{message.host}/{camera}".encode()
 
 
-def encode(message: Message) -> bytes:
+def encode(message: Message | Preview) -> bytes:
     """A float that is not finite becomes null."""
     return _encoder.encode(message)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 
 from trackswitch.errors import TrackswitchError
+from trackswitch.source.picture import Picture
 from trackswitch.source.video_file import DamagedError, open_video
 
 SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -41,11 +42,10 @@ class ImageFolder:
         self._images = images_in(path)
         if not self._images:
             raise TrackswitchError(f"{path}: not a video: it is a folder with no images in it")
-        self.rate = stated_rate(path)
+        self.codec, self.rate = "images", stated_rate(path)
         self.length: int | None = len(self._images)
 
-    def pictures(self) -> Iterator[tuple[av.VideoFrame, float | None, bool]]:
-        """Each picture, with no timestamp and no damage."""
+    def pictures(self) -> Iterator[Picture]:
         for path in self._images:
             with open_video(path) as (container, stream):
                 stream.codec_context.options = {"err_detect": "explode"}
@@ -53,4 +53,4 @@ class ImageFolder:
                     picture = next(container.decode(stream))
                 except (av.FFmpegError, StopIteration):
                     raise DamagedError(f"{path}: the image is truncated or damaged") from None
-            yield picture, None, False
+            yield Picture(picture)

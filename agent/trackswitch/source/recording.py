@@ -1,12 +1,15 @@
 """A video file or an image folder, read from start to end with nothing dropped."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from trackswitch.errors import TrackswitchError
 from trackswitch.frame import MIN_SIDE, Frame
+from trackswitch.source.address import may_hold_password
 from trackswitch.source.image_folder import ImageFolder
+from trackswitch.source.picture import Picture
 from trackswitch.source.timeline import Timeline
 from trackswitch.source.video_file import DamagedError, VideoFile
 
@@ -24,26 +27,26 @@ class Recording:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
+        if may_hold_password(str(path)) and not self.path.exists():
+            raise TrackswitchError("this takes a video file or an image folder, not a URL: `run` takes live cameras")
         self._reader = ImageFolder(self.path) if self.path.is_dir() else VideoFile(self.path)
         self.rate: float = self._reader.rate or DEFAULT_RATE
+        self.codec: str = self._reader.codec
         self.length: int | None = self._reader.length
         """Frames, where the file says."""
 
     def __iter__(self) -> Iterator[Frame]:
         """One Frame, refilled each time. Its pts starts at 0 and always increases."""
-        stored, timeline, turns = Frame.blank(MIN_SIDE, MIN_SIDE), Timeline(), 0
-        for number, (picture, stamp, suspect) in enumerate(self._reader.pictures(), 1):
-            if number == 1:
-                turns = round(picture.rotation / 90) % 4
-            frame = stored.load(picture)
-            if turns:
-                frame = Frame(np.rot90(frame.y, turns).copy(), np.rot90(frame.uv, turns, (1, 2)).copy())
-            frame.pts, frame.number, frame.suspect = timeline.place(stamp, 1 / self.rate), number, suspect
-            yield frame
+        frame = Frame.blank(MIN_SIDE, MIN_SIDE)
+        for number, (pts, picture) in enumerate(self.pictures(), 1):
+            frame.number, frame.pts = number, pts
+            yield picture.into(frame)
 
     def images(self) -> Iterator[np.ndarray]:
         """A new uint8 BGR array (height, width, 3) for each frame."""
-        turns = None
-        for picture, _, _ in self._reader.pictures():
-            turns = round(picture.rotation / 90) if turns is None else turns
-            yield np.ascontiguousarray(np.rot90(picture.to_ndarray(format="bgr24", threads=1), turns))
+        return (picture.to_bgr() for picture in self._reader.pictures())
+
+    def pictures(self) -> Generator[tuple[float, Picture], None, None]:
+        """The decoder's own pictures, each after its pts."""
+        timeline = Timeline()
+        return ((timeline.place(picture.stamp, 1 / self.rate), picture) for picture in self._reader.pictures())

@@ -1,6 +1,7 @@
 """Decoding a video file, and telling a whole one from one that is cut short or damaged."""
 
 import contextlib
+import errno
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from av.stream import Disposition
 
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import check_size
+from trackswitch.source.picture import Picture
 
 TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
 """FFmpeg would draw these as a terminal's screen."""
@@ -27,7 +29,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         container = av.open(f"file:{path}", options={"pattern_type": "none"}, metadata_errors="replace")
     except OSError as error:
-        cause = "not a video, or cut short" if error.errno == 5 else error.strerror  # EIO: the header ended early
+        cause = "not a video, or cut short" if error.errno == errno.EIO else error.strerror  # the header ended early
         raise TrackswitchError(f"{path}: {cause}") from None
     except av.FFmpegError:
         cause = "not a video, or cut short before its index was written" if path.stat().st_size else "the file is empty"
@@ -60,11 +62,10 @@ class VideoFile:
             self.rate = next((float(rate) for rate in rates if rate and rate <= 1000), None)
             if not container.duration and stream.codec_context.framerate:  # a bare stream, with no container's clock
                 self.rate = float(stream.codec_context.framerate)
-            self.length = stream.frames or None
+            self.codec, self.length = stream.codec_context.name, stream.frames or None
 
-    def pictures(self) -> Iterator[tuple[av.VideoFrame, float | None, bool]]:
-        """Each picture, its timestamp, and whether damage has touched it."""
-        count, undecodable, damaged_at, suspect = 0, 0, 0, False
+    def pictures(self) -> Iterator[Picture]:
+        count, undecodable, damaged_at, suspect, turns = 0, 0, 0, False, 0
         with open_video(self.path) as (container, stream):
             for packet in self._packets(container, stream):
                 try:
@@ -75,9 +76,11 @@ class VideoFile:
                     continue
                 for picture in pictures:
                     count += 1
+                    if count == 1:
+                        turns = round(picture.rotation / 90) % 4
                     suspect = picture.is_corrupt or (suspect and not picture.key_frame)
                     damaged_at = damaged_at or (count if suspect else 0)
-                    yield picture, picture.time, suspect
+                    yield Picture(picture, picture.time, suspect, turns)
             cut_short = self._ends_early(container, stream)
         if not count:
             raise TrackswitchError(f"{self.path}: not a video, or damaged: no frame could be decoded")

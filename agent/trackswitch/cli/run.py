@@ -1,0 +1,39 @@
+import queue
+import signal
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from trackswitch.cli.options import TrackingOptions
+
+
+def command(
+    *sources: Annotated[str, Parameter(name="SOURCE")],
+    config: Path | None = None,
+    publish: tuple[str, ...] = (),
+    loop: bool = False,
+    tracking: TrackingOptions | None = None,
+) -> None:
+    """Track live cameras and publish over ZeroMQ. SIGHUP reloads the config.
+
+    Parameters
+    ----------
+    sources
+        A URL, a device, a file or an image folder, or NAME=SOURCE. Unnamed cameras are cam1, cam2 and so on.
+    config
+        A TOML file of cameras, endpoints and models.
+    publish
+        Where to listen, in place of tcp://127.0.0.1:5556 or the config's endpoints.
+    loop
+        Play files again when they end.
+    """
+    signals: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):  # first, as the imports take a while
+        signal.signal(number, lambda received, _: signals.put(received))
+
+    from trackswitch.config import Overrides, load
+    from trackswitch.daemon.service import serve
+
+    overrides = Overrides(sources, publish, loop, (tracking or TrackingOptions()).over)
+    serve(lambda: load(config, overrides), signals)

@@ -1,0 +1,150 @@
+"""A checked Config, from a file's tables and the command line."""
+
+import contextlib
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from trackswitch.config.cameras import KEYS, address_of, beside, read_camera
+from trackswitch.config.model import VERSION, CameraConfig, CameraSettings, Config, Document, Metrics
+from trackswitch.config.tables import check_table, convert, fields_of, nearest, read_toml
+from trackswitch.errors import TrackswitchError
+from trackswitch.messages.wire import check_name, default_host
+from trackswitch.publisher.endpoint import DEFAULT_ENDPOINT, DEFAULT_PREVIEW, Endpoint, is_local, tidy_address
+from trackswitch.publisher.keys import load_keyring
+from trackswitch.publisher.outlet import Route
+from trackswitch.settings import Tracking
+from trackswitch.source.address import redact
+from trackswitch.state.folder import default_folder, unnamed_key
+
+MOST_CAMERAS = 256
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the command line adds to a file, or puts in its place."""
+
+    sources: Sequence[str] = ()
+    """More cameras, as SOURCE or NAME=SOURCE."""
+    publish: Sequence[str] = ()
+    """Addresses to bind, in place of the file's endpoints."""
+    loop: bool = False
+    tracking: Callable[[Tracking], Tracking] = lambda tracking: tracking
+
+
+def load(path: str | Path | None, overrides: Overrides | None = None) -> Config:
+    if path is None:
+        return parse({}, overrides=overrides)
+    with _about(redact(str(path))):
+        tables, digest = read_toml(Path(path))
+        return parse(tables, Path(path).absolute().parent, overrides, digest)
+
+
+def parse(
+    tables: dict[str, Any], folder: Path = Path(), overrides: Overrides | None = None, digest: str | None = None
+) -> Config:
+    """`tables` is laid out as the TOML file is, and its relative paths start at `folder`."""
+    document, overrides = _document(tables), overrides or Overrides()
+    publish = [Endpoint(bind=address) for address in overrides.publish] or document.publish
+    routes = [_route(endpoint, folder, previews=False) for endpoint in publish]
+    routes += [_route(endpoint, folder, previews=True) for endpoint in document.preview]
+    return Config(
+        host=default_host() if document.host is None else check_name(document.host, "the host"),
+        state=beside(folder, document.state) if document.state else default_folder(),
+        routes=tuple(routes),
+        metrics=_metrics(document.metrics) if document.metrics else None,
+        cameras=_cameras(document, folder, overrides),
+        digest=digest,
+    )
+
+
+def camera_settings(path: str | Path, name: str) -> CameraSettings:
+    """One camera's settings over the file's defaults. No credential or key is read."""
+    with _about(str(path)):
+        document = _document(read_toml(Path(path))[0])
+        if name not in document.cameras:
+            hint = nearest(name, document.cameras) if document.cameras else "it has none"
+            raise TrackswitchError(f"there is no camera {name!r}: {hint}")
+        folder = Path(path).absolute().parent
+        return read_camera(document.defaults, document.cameras[name], folder, f"cameras.{name}")[1]
+
+
+@contextlib.contextmanager
+def _about(what: str) -> Iterator[None]:
+    try:
+        yield
+    except TrackswitchError as error:
+        raise TrackswitchError(f"{what}: {error}") from None
+
+
+def _document(tables: dict[str, Any]) -> Document:
+    if tables.get("version", VERSION) != VERSION:
+        raise TrackswitchError(f"the config is version {tables['version']!r}, and this release reads {VERSION}")
+    for key in tables.keys() & KEYS.keys() - fields_of(Document).keys():
+        raise TrackswitchError(f"unknown key {key!r} in the top level: it belongs under [defaults] or [cameras.NAME]")
+    if isinstance(tables.get("cameras"), list):
+        raise TrackswitchError("write each camera as [cameras.NAME], not [[cameras]]")
+    lone = {key: [tables[key]] for key in ("publish", "preview") if isinstance(tables.get(key), dict)}
+    document: Document = convert(tables | lone, Document)
+    check_table(document.defaults, KEYS, "defaults")
+    return document
+
+
+def _cameras(document: Document, folder: Path, overrides: Overrides) -> dict[str, CameraConfig]:
+    typed = [_split_name(text) for text in overrides.sources]
+    names = [*document.cameras, *(name for name, _ in typed if name)]
+    if len(document.cameras) + len(typed) > MOST_CAMERAS:
+        raise TrackswitchError(f"there are more cameras than the limit of {MOST_CAMERAS}")
+    for name in names:
+        if names.count(check_name(redact(name), "a camera")) > 1:
+            raise TrackswitchError(f"two cameras are named {name!r}")
+    spare = (f"cam{number}" for number in itertools.count(1) if f"cam{number}" not in names)
+    entries = [(name, table, folder) for name, table in document.cameras.items()]
+    entries += [(name or next(spare), {"source": source}, Path()) for name, source in typed]
+    cameras = {}
+    for name, table, start in entries:
+        login, settings = read_camera(document.defaults, table, folder, f"cameras.{name}")
+        with _about(name):
+            address = address_of(login, folder, start)
+        reading = msgspec.structs.replace(settings.reading, loop=settings.reading.loop or overrides.loop)
+        key = name if name in names else unnamed_key(name, address.identity)
+        cameras[name] = CameraConfig(reading, overrides.tracking(settings.tracking), settings.monitoring, address, key)
+    return cameras
+
+
+def _split_name(text: str) -> tuple[str | None, str]:
+    named = re.fullmatch(r"([^=:/]+)=(.*)", text, re.DOTALL)
+    return (named[1], named[2]) if named and not os.path.lexists(text) else (None, text)
+
+
+def _route(endpoint: Endpoint, folder: Path, previews: bool) -> Route:
+    if endpoint.bind and endpoint.connect:
+        raise TrackswitchError("an endpoint either binds or connects: write a [[publish]] table for each")
+    address = tidy_address(endpoint.connect or endpoint.bind or (DEFAULT_PREVIEW if previews else DEFAULT_ENDPOINT))
+    if not (is_local(address) or endpoint.keys or endpoint.insecure):
+        raise TrackswitchError(
+            f"{address} is open to other machines: in the config, give it `keys` (see `trackswitch keys`), "
+            "or say `insecure = true`"
+        )
+    keyring = load_keyring(beside(folder, endpoint.keys), "daemons", endpoint.key_name) if endpoint.keys else None
+    if keyring and endpoint.connect:
+        with _about(f"{address} needs `peer`"):
+            keyring.peer(endpoint.peer)
+    tidy = msgspec.structs.replace(endpoint, **{"connect" if endpoint.connect else "bind": address})
+    return Route(tidy, keyring, previews)
+
+
+def _metrics(metrics: Metrics) -> tuple[str, int]:
+    address = tidy_address(metrics.listen.removeprefix("http://"))
+    if not address.startswith("tcp://"):
+        raise TrackswitchError("metrics.listen must be HOST:PORT")
+    if not (is_local(address) or metrics.insecure):
+        raise TrackswitchError(f"metrics on {metrics.listen} are open to other machines: say `insecure = true`")
+    host, _, port = address.removeprefix("tcp://").rpartition(":")
+    return host.strip("[]").replace("*", ""), int(port)

@@ -1,0 +1,69 @@
+"""A config as it is written, and as the daemon takes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+
+from trackswitch.monitor import Monitoring
+from trackswitch.publisher.endpoint import Endpoint
+from trackswitch.publisher.outlet import Route
+from trackswitch.settings import Tracking
+from trackswitch.source.address import Address
+from trackswitch.source.settings import Reading
+
+VERSION = 1
+
+
+class Login(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    source: str | None = None
+    username: str | None = None
+    username_env: str | None = None
+    username_file: str | None = None
+    password: str | None = None
+    password_env: str | None = None
+    password_file: str | None = None
+
+
+class Metrics(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    listen: str = "127.0.0.1:9556"
+    insecure: bool = False
+
+
+class Document(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A camera's table is flat: it holds the keys of Login, Reading, Tracking and Monitoring."""
+
+    version: int = VERSION
+    host: str | None = None
+    state: str | None = None
+    publish: tuple[Endpoint, ...] = (Endpoint(),)
+    preview: tuple[Endpoint, ...] = ()
+    metrics: Metrics | None = None
+    defaults: dict[str, Any] = field(default_factory=dict)
+    cameras: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    reading: Reading
+    tracking: Tracking
+    monitoring: Monitoring
+
+
+@dataclass(frozen=True)
+class CameraConfig(CameraSettings):
+    address: Address
+    state_key: str
+    """What its learnt normal and its totals are kept under."""
+
+
+@dataclass(frozen=True)
+class Config:
+    host: str
+    state: Path
+    routes: tuple[Route, ...]
+    metrics: tuple[str, int] | None
+    cameras: dict[str, CameraConfig]
+    digest: str | None
+    """SHA-256 of the file."""

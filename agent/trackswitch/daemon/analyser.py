@@ -1,0 +1,106 @@
+"""The thread that takes one camera's frames through its pipeline."""
+
+import contextlib
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from trackswitch.daemon.backoff import Backoff
+from trackswitch.daemon.reader import LIVE, Condition
+from trackswitch.daemon.turns import Turns
+from trackswitch.frame import Frame
+from trackswitch.messages import Message
+from trackswitch.pipeline import Analysis, Pipeline
+from trackswitch.source.ring import Ring
+
+STALL_S = 5.0
+RETRY_S = 4.0
+log = logging.getLogger(__name__)
+
+
+class Listener(Protocol):
+    name: str
+
+    def on_analysis(self, frame: Frame, analysis: Analysis) -> None: ...
+
+    def has_signal(self) -> bool: ...
+
+    def publish(self, messages: Sequence[Message]) -> None: ...
+
+
+class Analyser:
+    """An error costs this camera its tracks and its pipeline. It gets a new one after a pause."""
+
+    def __init__(
+        self, listener: Listener, ring: Ring, turns: Turns, pipeline: Pipeline, rebuild: Callable[[], Pipeline]
+    ) -> None:
+        self._listener, self._ring, self._turns, self._rebuild = listener, ring, turns, rebuild
+        self.pipeline = pipeline
+        self.recent: deque[tuple[float, float]] = deque(maxlen=128)
+        """When each of the last frames was finished, and how long after it was decoded."""
+        self._condition, self._last_error = LIVE, ""
+        self._began: float | None = None
+        self._stop, self._ticket = threading.Event(), threading.Event()
+        self.thread = threading.Thread(target=self._run, name=f"analyse {listener.name}", daemon=True)
+
+    @property
+    def busy_s(self) -> float:
+        """How long the frame in hand has taken."""
+        began = self._began
+        return 0.0 if began is None else time.monotonic() - began
+
+    @property
+    def condition(self) -> Condition:
+        if self.busy_s > STALL_S:
+            return Condition("lost", "analysis_stalled", f"one frame's analysis has taken over {STALL_S:g} s")
+        return self._condition
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._ring.wake()
+
+    def _run(self) -> None:
+        backoff, broken = Backoff(RETRY_S), False
+        while not self._stop.is_set():
+            began = time.monotonic()
+            try:
+                if broken:
+                    self.pipeline = self._rebuild()
+                self._analyse()
+            except Exception as error:
+                self._fail(error)
+            with contextlib.suppress(Exception):  # what has just failed may fail again
+                self._listener.publish(self.pipeline.interrupt())
+            with contextlib.suppress(Exception):
+                self.pipeline.close()
+            broken = True
+            self._stop.wait(backoff.after(time.monotonic() - began))
+
+    def _analyse(self) -> None:
+        tracking = False
+        while not self._stop.is_set():
+            if self._ring.wait(0.5):
+                self._take_frame()
+                tracking = True
+            elif tracking and not self._listener.has_signal():
+                self._listener.publish(self.pipeline.interrupt())
+                tracking = False
+
+    def _take_frame(self) -> None:
+        with self._turns.take(self._ticket), self._ring.take() as slot:
+            self._began = time.monotonic()
+            analysis = self.pipeline.process(slot.frame)
+            finished = time.monotonic()
+            self.recent.append((finished, finished - slot.arrived))
+            self._listener.on_analysis(slot.frame, analysis)
+        self._began, self._condition = None, LIVE
+
+    def _fail(self, error: Exception) -> None:
+        detail = f"analysis failed: {type(error).__name__}: {error}"
+        self._began, self._condition = None, Condition("lost", "analysis_failed", detail)
+        if type(error).__name__ != self._last_error:
+            log.error("%s: %s", self._listener.name, detail, exc_info=error)
+        self._last_error = type(error).__name__

@@ -1,0 +1,157 @@
+"""One camera in the daemon: its two threads, its monitor and its `status`."""
+
+import itertools
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from trackswitch.config import CameraConfig
+from trackswitch.daemon.analyser import Analyser
+from trackswitch.daemon.history import History
+from trackswitch.daemon.logs import ConditionLog
+from trackswitch.daemon.preview import Previewer
+from trackswitch.daemon.reader import LIVE, Condition, Reader
+from trackswitch.daemon.turns import Turns
+from trackswitch.frame import Frame
+from trackswitch.messages import Alarm, LineEvent, Message, Quality, QualitySummary, Status, Switch, Tracks, ZoneEvent
+from trackswitch.monitor import Monitor
+from trackswitch.pipeline import Analysis, Pipeline
+from trackswitch.publisher.publisher import Publisher
+from trackswitch.source.ring import Ring
+
+STATUS_S = 1.0
+RATE_WINDOW_S = 3.0
+OVERLOAD_SHARE = 0.1
+"""Dropping this share of the frames, second after second, is overload."""
+CHANGES_STATUS = (Alarm, Switch, ZoneEvent, LineEvent)
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all of a daemon's cameras use."""
+
+    publisher: Publisher
+    turns: Turns
+    clock: Callable[[], float]
+
+
+def pipeline_for(config: CameraConfig, history: History) -> Pipeline:
+    return Pipeline(config.tracking, ids=history.ids, live=True, ignore=config.monitoring.ignore)
+
+
+class Camera:
+    def __init__(
+        self, name: str, config: CameraConfig, history: History, monitor: Monitor, pipeline: Pipeline, shared: Shared
+    ) -> None:
+        self.name, self.config, self.history, self.monitor, self._shared = name, config, history, monitor, shared
+        self._ring = Ring()
+        self._ring.count_dropped(history.dropped)
+        self.reader = Reader(name, config, history, self._ring, shared.clock)
+        self.analyser = Analyser(self, self._ring, shared.turns, pipeline, lambda: pipeline_for(config, history))
+        self._previewer, self._log = Previewer(name, config.reading, shared.publisher), ConditionLog(name)
+        self._tracks: Tracks | None = None
+        self._quality: Quality | None = None
+        self._counts: deque[tuple[int, int]] = deque(maxlen=4)
+        """Frames analysed and dropped so far, at each of the last seconds."""
+        self._lock, self._due, self._finished = threading.RLock(), 0.0, False
+        self.status = Status(state="connecting")
+
+    def start(self) -> None:
+        self.tick()
+        self.analyser.thread.start()
+        self.reader.thread.start()
+
+    def stop(self) -> None:
+        self.reader.stop()
+        self.analyser.stop()
+
+    def finish(self, deadline: float, last: Condition | None) -> None:
+        """Call after `stop`. `last` is its final status, or None where another Camera carries on under its name."""
+        self.analyser.thread.join(max(deadline - time.monotonic(), 0))
+        with self._lock:
+            if last and self.status.state != "ended":
+                self.publish(self.monitor.end())
+                self._report(last)
+            self._finished, self.history.dropped = True, self._ring.dropped
+
+    def tick(self) -> None:
+        """Call a few times a second."""
+        with self._lock:
+            now, condition = time.monotonic(), self._condition()
+            due = now >= self._due
+            if self._finished or not (due or condition[:2] != (self.status.state, self.status.reason)):
+                return
+            if due:
+                self._due = max(self._due, now - STATUS_S / 2) + STATUS_S
+                self._counts.append((self.history.analysed, self._ring.dropped))
+            if condition.state == "ended":
+                self.publish(self.monitor.end())
+            elif condition.state != "live":
+                self.publish(self.monitor.lost(self._shared.clock(), condition.detail or "connecting"))
+            self._log.note(condition, now)
+            self._report(condition)
+
+    def on_analysis(self, frame: Frame, analysis: Analysis) -> None:
+        with self._lock:
+            if self._finished:
+                return
+            self._tracks, self._quality = analysis.tracks, analysis.quality or self._quality
+            self.history.analysed += 1
+            self.publish([*analysis.messages(), *self.monitor.observe(frame, analysis)], frame.time)
+            if self.status.state != "live":
+                self.tick()
+        self._previewer.offer(frame)
+
+    def has_signal(self) -> bool:
+        return self.reader.condition is LIVE
+
+    def publish(self, messages: Sequence[Message], when: float | None = None) -> None:
+        with self._lock:
+            if messages and not self._finished:
+                self._shared.publisher.send(self.name, messages, when)
+                if any(isinstance(message, CHANGES_STATUS) for message in messages):
+                    self._report(self._condition())
+
+    def _condition(self) -> Condition:
+        reading, analysing = self.reader.condition, self.analyser.condition
+        if reading.state == "ended" and self._ring.in_use and analysing is LIVE:
+            return LIVE  # the file's last frames are still to be published
+        if reading is not LIVE:
+            return reading
+        if analysing is not LIVE:
+            return analysing
+        if self._tracks is None:
+            return Condition("connecting")
+        if self._overloaded():
+            return Condition("live", "overloaded", "the box cannot keep up, so this camera is analysed less often")
+        return LIVE
+
+    def _overloaded(self) -> bool:
+        seconds = [(b[0] - a[0], b[1] - a[1]) for a, b in itertools.pairwise(self._counts)]
+        heavy = sum(dropped > OVERLOAD_SHARE * (analysed + dropped) for analysed, dropped in seconds)
+        return heavy >= (1 if self.status.reason == "overloaded" else 2)
+
+    def _report(self, condition: Condition) -> None:
+        now, live, monitor = time.monotonic(), condition.state == "live", self.monitor
+        recent = [entry for entry in self.analyser.recent.copy() if live and now - entry[0] < RATE_WINDOW_S]
+        span = recent[-1][0] - recent[0][0] if recent else 0
+        self.status = Status(
+            **condition._asdict(),
+            fps=round((len(recent) - 1) / span if span > STATUS_S / 2 else len(recent) / RATE_WINDOW_S, 2),
+            dropped=self._ring.dropped,
+            latency_ms=round(1000 * sum(latency for _, latency in recent) / len(recent), 1) if recent else None,
+            tracker=self._tracks.tracker if self._tracks else None,
+            reliable=bool(live and self._tracks and self._tracks.reliable),
+            quality=_summary(self._quality) if live and self._quality else None,
+            learning=self.analyser.pipeline.learning or monitor.learning,
+            alarms=monitor.alarms,
+            zones=monitor.zones,
+            lines=monitor.lines,
+        )
+        self._shared.publisher.send(self.name, [self.status])
+
+
+def _summary(quality: Quality) -> QualitySummary:
+    return QualitySummary(*(getattr(quality, name) for name in QualitySummary.__struct_fields__))

@@ -1,0 +1,64 @@
+"""What `check` does: all that a start would, short of publishing, and a look at each camera."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import cv2
+import msgspec
+
+from trackswitch.config import CameraConfig, Config
+from trackswitch.daemon.history import History
+from trackswitch.daemon.preflight import prepare
+from trackswitch.errors import TrackswitchError
+from trackswitch.settings import Tracking
+from trackswitch.source.probe import MOST_S, probe
+from trackswitch.warmup import warm_up
+
+AT_ONCE = 16
+LARGE_PIXELS = 1920 * 1080
+LONG_INTERVAL_S = 4.0
+
+
+def check(config: Config, offline: bool, snapshots: Path | None) -> dict[str, dict[str, Any]]:
+    """A report for each camera. A bad setting raises, and a camera that fails is reported."""
+    for name, camera in config.cameras.items():
+        prepare(name, camera, History()).close()
+    for tracking in {camera.tracking for camera in config.cameras.values()} or {Tracking()}:
+        warm_up(tracking)
+    if offline:
+        return {name: {"source": camera.address.shown, "ok": True} for name, camera in config.cameras.items()}
+    if snapshots:
+        snapshots.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        reports = {name: pool.submit(_look, name, camera, snapshots) for name, camera in config.cameras.items()}
+    return {name: report.result() for name, report in reports.items()}
+
+
+def describe(name: str, report: dict[str, Any]) -> str:
+    if "codec" not in report:
+        return f"{name}: {report.get('detail') or 'the settings are valid'}"
+    interval = report["key_frame_interval_s"]
+    line = f"{name}: {report['codec']} {report['width']}x{report['height']}, {report['fps'] or 'unknown'} fps, "
+    line += f"a key frame every {interval:g} s" if interval else "no second key frame seen"
+    if "snapshot" in report:
+        line += f", snapshot in {report['snapshot']}"
+    return "\n  ".join((line, *report["advice"]))
+
+
+def _look(name: str, camera: CameraConfig, snapshots: Path | None) -> dict[str, Any]:
+    report: dict[str, Any] = {"source": camera.address.shown}
+    try:
+        found, image = probe(camera.address, camera.reading)
+    except TrackswitchError as error:
+        return report | {"ok": False, "reason": getattr(error, "reason", "bad_file"), "detail": str(error)}
+    advice = []
+    if found.width * found.height > LARGE_PIXELS:
+        advice.append("Decoding so large a picture is most of the cost: use the camera's sub stream.")
+    if camera.address.kind != "file" and (found.key_frame_interval_s or MOST_S) > LONG_INTERVAL_S:
+        advice.append("Tracking resumes only at a key frame after a fault: set the camera to send one every 2 s.")
+    report |= {"ok": True, **msgspec.structs.asdict(found), "advice": advice}
+    if snapshots:
+        (path := snapshots / f"{name}.jpg").write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
+        report["snapshot"] = str(path)
+    return report

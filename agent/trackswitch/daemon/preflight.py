@@ -1,0 +1,20 @@
+"""Everything that can be found wrong with a camera's settings before the camera is touched."""
+
+from trackswitch.config import CameraConfig
+from trackswitch.daemon.camera import pipeline_for
+from trackswitch.daemon.history import History
+from trackswitch.errors import TrackswitchError
+from trackswitch.pipeline import Pipeline
+from trackswitch.source.hardware import accelerator
+from trackswitch.source.recording import Recording
+
+
+def prepare(name: str, config: CameraConfig, history: History) -> Pipeline:
+    """The camera's pipeline, with its models loaded. The caller closes it."""
+    try:
+        if config.address.kind == "file":
+            Recording(config.address.target)
+        accelerator(config.reading.hardware)
+        return pipeline_for(config, history)
+    except TrackswitchError as error:
+        raise TrackswitchError(f"{name}: {error}") from None

@@ -1,0 +1,109 @@
+"""The thread that reads one camera into its ring, and that retries whatever kind of source it is."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Generator
+from typing import NamedTuple
+
+from trackswitch.config import CameraConfig
+from trackswitch.daemon.backoff import Backoff
+from trackswitch.daemon.history import History
+from trackswitch.errors import TrackswitchError
+from trackswitch.source.live import LiveSource
+from trackswitch.source.picture import Picture, SourceError
+from trackswitch.source.playback import play
+from trackswitch.source.ring import Ring
+
+LOGIN_PATIENCE = 8
+"""A refused login waits this many times `retry_s`, as cameras lock an account that fails often."""
+
+
+class Condition(NamedTuple):
+    state: str
+    reason: str | None = None
+    detail: str | None = None
+
+
+LIVE = Condition("live")
+
+
+class Reader:
+    def __init__(
+        self, name: str, config: CameraConfig, history: History, ring: Ring, clock: Callable[[], float]
+    ) -> None:
+        self._config, self._history, self._ring, self._clock = config, history, ring, clock
+        self._condition = Condition("connecting")
+        self._heard_at, self._due = time.monotonic(), 0.0
+        self._stop = threading.Event()
+        self.thread = threading.Thread(target=self._run, name=f"read {name}", daemon=True)
+
+    @property
+    def condition(self) -> Condition:
+        """Judged by progress, so it is right even while the thread is stuck inside FFmpeg."""
+        condition, silent_s = self._condition, time.monotonic() - self._heard_at
+        shown, timeout_s = self._config.address.shown, self._config.reading.timeout_s
+        if condition is LIVE and silent_s > timeout_s:
+            return Condition("lost", "stalled", f"{shown} has sent no video for {timeout_s:g} s")
+        if condition.state == "connecting" and silent_s > 2 * timeout_s:
+            return Condition("connecting", "no_picture", f"{shown} has sent no key frame yet")
+        return condition
+
+    def stop(self) -> None:
+        """The thread ends at its next frame or timeout, and delivers nothing more."""
+        self._stop.set()
+
+    def _run(self) -> None:
+        reading, is_file = self._config.reading, self._config.address.kind == "file"
+        backoff = Backoff(reading.retry_s)
+        while not self._stop.is_set():
+            began = time.monotonic()
+            fault = self._attempt()
+            if self._stop.is_set():
+                return
+            if fault is None or (is_file and not reading.loop):
+                self._become(Condition("ended", *fault or ()))
+                return
+            self._history.failures += 1
+            self._become(Condition("lost", *fault))
+            pause = backoff.after(self._heard_at - began)
+            self._stop.wait(LOGIN_PATIENCE * reading.retry_s if fault[0] == "unauthorized" else pause)
+
+    def _attempt(self) -> tuple[str, str] | None:
+        """Reads until the source fails, and gives the reason and the detail. None where a file has ended."""
+        try:
+            self._history.timeline.restart()
+            with contextlib.closing(self._pictures()) as pictures:
+                for picture in pictures:
+                    if self._stop.is_set():
+                        break
+                    self._deliver(picture)
+        except SourceError as error:
+            return error.reason, str(error)
+        except TrackswitchError as error:
+            return "failed", str(error)
+        except Exception as error:  # its text may hold the address, and so the password
+            return "failed", f"{self._config.address.shown} could not be read: {type(error).__name__}"
+        return None
+
+    def _pictures(self) -> Generator[Picture, None, None]:
+        address, reading = self._config.address, self._config.reading
+        if address.kind == "file":
+            return play(address.target, reading.loop, self._stop)
+        return LiveSource(address, reading).pictures()
+
+    def _deliver(self, picture: Picture) -> None:
+        self._heard_at = time.monotonic()
+        self._condition = LIVE
+        number, pts = self._history.place(picture, self._heard_at)
+        if picture.skipped:
+            self._ring.count_dropped(picture.skipped)
+        if max_fps := self._config.reading.max_fps:
+            if pts < self._due - 0.001:
+                return
+            self._due = max(self._due, pts - 0.5 / max_fps) + 1 / max_fps
+        self._ring.put(picture, number, pts, self._clock())
+
+    def _become(self, condition: Condition) -> None:
+        self._condition = condition
+        self._ring.wake()

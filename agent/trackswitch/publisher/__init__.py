@@ -1,0 +1,1 @@
+"""ZeroMQ: endpoints, their keys, and the thread that sends."""

@@ -1,0 +1,33 @@
+"""A recording, played at its own pace as if it were a camera."""
+
+import threading
+import time
+from collections.abc import Generator
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.source.picture import Picture, SourceError
+from trackswitch.source.recording import Recording
+
+MOST_LATE_S = 0.25
+"""After a longer hold-up the file plays on from where it is, and does not rush to catch up."""
+
+
+def play(path: str, loop: bool, stop: threading.Event) -> Generator[Picture, None, None]:
+    """Ends with the file, or raises SourceError."""
+    began, played = None, 0.0
+    try:
+        recording = Recording(path)
+        while True:
+            start = played
+            for pts, picture in recording.pictures():
+                now, stamp = time.monotonic(), start + pts
+                if began is None or now - began - stamp > MOST_LATE_S:
+                    began = now - stamp
+                if stop.wait(began + stamp - now):
+                    return
+                yield picture._replace(stamp=stamp)
+                played = stamp + 1 / recording.rate
+            if not loop:
+                return
+    except TrackswitchError as error:
+        raise SourceError("bad_file", str(error)) from None

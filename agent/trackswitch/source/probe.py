@@ -1,0 +1,54 @@
+"""A short look at a camera: what it sends, measured and not taken on trust."""
+
+import contextlib
+import time
+from collections.abc import Generator
+
+import numpy as np
+from msgspec import Struct
+
+from trackswitch.source.address import Address
+from trackswitch.source.live import LiveSource
+from trackswitch.source.picture import Picture
+from trackswitch.source.recording import Recording
+from trackswitch.source.settings import Reading
+from trackswitch.source.timeline import Timeline
+
+LEAST_S = 2.0
+MOST_S = 12.0
+
+
+class Probe(Struct):
+    codec: str
+    width: int
+    height: int
+    fps: float | None
+    key_frame_interval_s: float | None
+    """None where no second key frame came in time."""
+
+
+def probe(address: Address, reading: Reading) -> tuple[Probe, np.ndarray]:
+    """Watches up to the second key frame. Also gives the last picture, as BGR. Raises TrackswitchError."""
+    source = Recording(address.target) if address.kind == "file" else LiveSource(address, reading)
+    times: list[float] = []
+    keys: list[int] = []
+    with contextlib.closing(source.pictures() if isinstance(source, Recording) else _timed(source)) as pictures:
+        for pts, picture in pictures:
+            times.append(pts)
+            if picture.decoded.key_frame:
+                keys.append(len(times))
+            if pts >= (LEAST_S if len(keys) > 1 else MOST_S):
+                break
+    image = picture.to_bgr()
+    settled = times[len(times) // 4 :]  # the first frames may come in a burst
+    fps = round((len(settled) - 1) / (settled[-1] - settled[0]), 2) if len(settled) > 1 else None
+    interval = round((keys[-1] - keys[0]) / (len(keys) - 1) / fps, 2) if len(keys) > 1 and fps else None
+    return Probe(str(source.codec), image.shape[1], image.shape[0], fps, interval), image
+
+
+def _timed(source: LiveSource) -> Generator[tuple[float, Picture], None, None]:
+    timeline, last = Timeline(LEAST_S), 0.0
+    with contextlib.closing(source.pictures()) as pictures:
+        for picture in pictures:
+            step, last = time.monotonic() - last, time.monotonic()
+            yield timeline.place(picture.stamp, step), picture

@@ -1,0 +1,162 @@
+"""Receiving what daemons publish, as typed messages.
+
+with Subscriber(topics=topics_for(kinds=["tracks"])) as subscriber:
+    for message in subscriber:
+        print(message.camera, message.tracks)
+"""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import zmq
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.messages import Message, wire
+from trackswitch.publisher.endpoint import DEFAULT_ENDPOINT, HEARTBEAT_S, is_local, tidy_address
+from trackswitch.publisher.keys import load_keyring
+from trackswitch.publisher.link import Link
+from trackswitch.publisher.mailbox import Mailbox
+
+MOST_BYTES = 8 * 2**20
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Access:
+    keys: str | Path | None = None
+    """A folder that `trackswitch keys` made."""
+    key_name: str | None = None
+    """This client's key, where the folder holds several secret ones."""
+    insecure: bool = False
+    """Allow binding beyond this box with no keys."""
+    heartbeat_s: float = HEARTBEAT_S
+    """A link that is silent for four of these is dropped and made again."""
+
+
+def topics_for(kinds: Iterable[str] = wire.KINDS, host: str | None = None, camera: str | None = None) -> list[str]:
+    """The topic prefixes for some kinds. A camera can be picked only with its host."""
+    if camera and not host:
+        raise TrackswitchError("a topic names the host before the camera, so give both")
+    return ["".join(f"{part}/" for part in (kind, host, kind != "host" and camera) if part) for kind in kinds]
+
+
+class Subscriber:
+    """Listens to any number of daemons, and reconnects by itself. Every method may be called from any thread.
+
+    A thread of its own keeps the newest `backlog` messages, so a slow reader loses the oldest, which `seq` shows.
+    That also keeps ZeroMQ's own queue from filling: libzmq aborts if a link breaks then with heartbeats on.
+    """
+
+    def __init__(
+        self,
+        connect: str | Sequence[str] = (),
+        *,
+        bind: str | Sequence[str] = (),
+        topics: Iterable[str | bytes] = ("",),
+        access: Access | None = None,
+        backlog: int = 2000,
+    ) -> None:
+        """With no endpoint it connects to this box's default. `NAME=ENDPOINT` picks that daemon's key."""
+        connect, bind = ([given] if isinstance(given, str) else given for given in (connect, bind))
+        self._links: list[Link] = []
+        self.addresses: list[str] = []
+        """Where it is bound, with real ports."""
+        try:
+            self._open(connect or ([] if bind else [DEFAULT_ENDPOINT]), bind, access or Access())
+        except BaseException:
+            self._close_links()
+            raise
+        self._queue: deque[list[bytes]] = deque(maxlen=backlog)
+        self._arrived, self._mailbox, self._running = threading.Condition(), Mailbox(), True
+        for topic in topics:
+            self.subscribe(topic)
+        self._thread = threading.Thread(target=self._drain, name="subscriber", daemon=True)
+        self._thread.start()
+
+    def subscribe(self, topic: str | bytes) -> None:
+        """Adds a topic prefix. Each call needs its own `unsubscribe`."""
+        for link in self._links:
+            self._mailbox.post(partial(link.socket.subscribe, topic))
+
+    def unsubscribe(self, topic: str | bytes) -> None:
+        for link in self._links:
+            self._mailbox.post(partial(link.socket.unsubscribe, topic))
+
+    def receive_raw(self, timeout: float | None = None) -> list[bytes] | None:
+        """The topic and the JSON body, and for a preview the JPEG. None after `timeout` seconds, or once closed."""
+        with self._arrived:
+            self._arrived.wait_for(lambda: self._queue or not self._running, timeout)
+            return self._queue.popleft() if self._queue else None
+
+    def receive(self, timeout: float | None = None) -> Message | None:
+        """Likewise, but typed. It passes over what this version does not know, as later ones may add kinds."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        while parts := self.receive_raw(None if deadline is None else deadline - time.monotonic()):
+            try:
+                return wire.decode(parts[1])
+            except ValueError as error:
+                log.debug("passed over a message: %s", error)
+        return None
+
+    def __iter__(self) -> Iterator[Message]:
+        return iter(self.receive, None)
+
+    def close(self) -> None:
+        with self._arrived:
+            self._running = False
+            self._arrived.notify_all()
+        self._mailbox.post(lambda: None)
+        self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, connect: Sequence[str], bind: Sequence[str], access: Access) -> None:
+        keyring = load_keyring(Path(access.keys), "clients", access.key_name) if access.keys else None
+
+        def new_link() -> Link:
+            self._links.append(link := Link(zmq.SUB, keyring, access.heartbeat_s))
+            link.socket.rcvhwm, link.socket.maxmsgsize = 0, MOST_BYTES
+            return link
+
+        if connect:
+            link = new_link()
+            for text in dict.fromkeys(connect):
+                peer, _, address = text.partition("=") if "=" in text.partition(":")[0] else ("", "", text)
+                link.connect(tidy_address(address), peer or None)
+        if bind:
+            link = new_link()
+            for address in map(tidy_address, bind):
+                if not (is_local(address) or keyring or access.insecure):
+                    raise TrackswitchError(f"{address} is open to other machines: give keys, or say insecure")
+                self.addresses.append(link.bind(address))
+
+    def _drain(self) -> None:
+        poller = zmq.Poller()
+        for source in (self._mailbox.fileno, *(link.socket for link in self._links)):
+            poller.register(source, zmq.POLLIN)
+        while self._running:
+            for source, _ in poller.poll():
+                if source == self._mailbox.fileno:
+                    for work in self._mailbox.take():
+                        work()
+                elif len(parts := source.recv_multipart()) >= 2:
+                    with self._arrived:
+                        self._queue.append(parts)
+                        self._arrived.notify()
+        self._close_links()
+        self._mailbox.close()
+
+    def _close_links(self) -> None:
+        for link in self._links:
+            link.close()
