@@ -43,6 +43,17 @@ def test_videos_that_share_a_folder_are_paired_by_name(clip, tmp_path):
         open_sequence(folder)
 
 
+def test_caviar_downloads_in_one_folder_are_paired_by_the_name_in_the_labels(clip, tmp_path):
+    source = open_sequence(clip)
+    for name, labels, width in (("Walk1", "wk1gt.xml", 8), ("Browse1", "br1gt.xml", 9)):
+        write_video(tmp_path / f"{name}.mp4", source, source.images())
+        box = f'<object id="0"><box xc="9" yc="9" w="{width}" h="9"/></object>'
+        text = f'<dataset name="{name}"><frame number="0"><objectlist>{box}</objectlist></frame></dataset>'
+        (tmp_path / labels).write_text(text)
+    assert open_sequence(tmp_path / "Walk1.mp4").labels[0, 4] == 8
+    assert open_sequence(tmp_path / "br1gt.xml").name == "Browse1"
+
+
 def test_a_missing_part_is_named(clip):
     shutil.rmtree(clip / "img1")
     with pytest.raises(TrackswitchError, match="no video or image folder"):

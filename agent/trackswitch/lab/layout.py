@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from trackswitch.lab.labels.folder import LABEL_SUFFIXES, USUAL_LABELS, label_files, labels_in, only
+from trackswitch.lab.labels.folder import LABEL_SUFFIXES, USUAL_LABELS, clip_name, label_files, labels_in, only
 from trackswitch.source.image_folder import images_in
 
 VIDEO_SUFFIXES = {".avi", ".flv", ".h264", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ts", ".webm", ".wmv"}
@@ -28,7 +28,7 @@ def find_layout(path: Path) -> Layout:
     path = Path(os.path.normpath(path.absolute()))
     if path.suffix.lower() in LABEL_SUFFIXES and path.is_file():
         folder = path.parents[1] if path.parent.name == "gt" else path.parent
-        labels, pictures = path, _pictures_in(folder, path.stem)
+        labels, pictures = path, _pictures_in(folder, clip_name(path))
     elif path.is_file() or (images_in(path) and not label_files(path)):
         folder = path.parent
         labels, pictures = labels_in(folder, path.stem), path

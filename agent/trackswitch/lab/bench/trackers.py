@@ -16,6 +16,7 @@ import numpy as np
 
 import trackswitch
 import trackswitch_kernels
+from trackswitch.bank.members import MEMBERS
 from trackswitch.bank.single import MeanShiftTarget, ParticleTarget
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
@@ -27,7 +28,7 @@ from trackswitch.warmup import warm_up
 
 OUR_TARGET_TRACKERS = {"ms": MeanShiftTarget, "pf": ParticleTarget}
 TARGET_TRACKERS = (*OUR_TARGET_TRACKERS, *opencv.CLASSES)
-OBJECT_TRACKERS = ("auto", "cc", "ms", "pf", "net", "detector")
+OBJECT_TRACKERS = ("auto", *MEMBERS)
 TRACKING_CODE = ("pipeline.py", "bank/*.py", "book/*.py", "quality/*.py", "scene/*.py", "selector/*.py")
 _warm_up_once = functools.cache(warm_up)
 
@@ -71,9 +72,14 @@ def choose_trackers(names: list[str], single: bool, settings: Tracking) -> list[
         if ":" not in name and name not in known:
             kind = "one target" if single else "many objects"
             raise TrackswitchError(f"there is no tracker {name!r} for {kind}: use {', '.join(known)} or module:factory")
-    absent = {"net": settings.profile == "paper", "detector": settings.profile == "paper" or not settings.detector}
-    names = list(dict.fromkeys(names)) or [name for name in known if not absent.get(name)]
-    return [Entrant(name, single, settings, _edition(name, single, settings)) for name in names]
+    chosen = names or (known if single else ("auto", *_usable_members(settings)))
+    return [Entrant(name, single, settings, _edition(name, single, settings)) for name in dict.fromkeys(chosen)]
+
+
+def _usable_members(settings: Tracking) -> list[str]:
+    if settings.profile == "paper":
+        return Pipeline(settings).trackers
+    return [name for name in MEMBERS if name != "detector" or settings.detector]
 
 
 def _edition(name: str, single: bool, settings: Tracking) -> str:

@@ -40,7 +40,7 @@ def main(
     work
         Where runs are kept, so that an experiment can resume and share them with others.
     frames
-        Use only this many frames of each clip, for a quick look.
+        Use this many frames from the start of each clip, in place of the experiment's own number.
     """
     cv2.setNumThreads(1)
     print(EXPERIMENTS[name](Setting(footage, figures, work, frames, jobs)))

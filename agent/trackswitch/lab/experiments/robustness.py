@@ -12,6 +12,7 @@ from trackswitch.lab.experiments.setting import Setting, markdown
 
 CLIPS = ("Lemming", "Liquor")
 FAST = ["ms", "pf", "mosse", "medianflow"]
+FAST_FRAMES = 1000
 SLOW = ["kcf", "csrt", "mil", "tld", "boosting"]
 SLOW_FRAMES = 300
 """Of Lemming only: Liquor's target does not move in its first 300."""
@@ -21,7 +22,7 @@ RISE = 5.0
 
 
 def run_fast(setting: Setting) -> str:
-    return _run(setting, "robustness", CLIPS, FAST, ["paper"], setting.frames)
+    return _run(setting, "robustness", CLIPS, FAST, ["paper"], setting.frames or FAST_FRAMES)
 
 
 def run_slow(setting: Setting) -> str:

@@ -7,7 +7,7 @@ from trackswitch.errors import TrackswitchError
 
 LABEL_SUFFIXES = {".csv", ".tsv", ".txt", ".xml"}
 USUAL_LABELS = re.compile(r"(gt|annotations|groundtruth(_rect)?(\.(?P<target>\d+))?)\.\w+", re.IGNORECASE)
-NOT_LABELS = re.compile(r"\.|(readme|licen[cs]e|labels\.txt|det\.txt)", re.IGNORECASE)
+NOT_LABELS = re.compile(r"\.|(readme|licen[cs]e|(labels|det|temporalROI)\.txt)", re.IGNORECASE)
 
 
 def label_files(folder: Path) -> list[Path]:
@@ -17,9 +17,16 @@ def label_files(folder: Path) -> list[Path]:
     )
 
 
+def clip_name(labels: Path) -> str:
+    """The clip that a label file says it is for. CAVIAR's are named otherwise than their videos."""
+    with labels.open(encoding="utf-8", errors="replace") as file:
+        stated = re.search(r'<dataset\s+name="([^"]+)"', file.read(1000))
+    return stated[1] if stated else labels.stem
+
+
 def labels_in(folder: Path, stem: str | None = None) -> Path:
     found = [path for path in label_files(folder) if path.stat().st_size]  # OTB's Human4 has an empty one
-    named = [path for path in found if path.stem == stem]
+    named = [path for path in found if clip_name(path) == stem]
     usual = [path for path in found if USUAL_LABELS.fullmatch(path.name)]
     markup = [path for path in found if path.suffix.lower() == ".xml"]
     expected = "gt/gt.txt, groundtruth_rect.txt, or CVML or CVAT XML"
