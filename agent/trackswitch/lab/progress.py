@@ -15,13 +15,14 @@ def progress(title: str, total: int, done: int = 0) -> Iterator[Callable[[int], 
     """Gives a function that counts steps as they finish. Any thread may call it."""
     console, logged = Console(stderr=True), time.monotonic()
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, speed_estimate_period=3600, redirect_stdout=False) as bar:
+    bar = Progress(*columns, console=console, speed_estimate_period=3600, redirect_stdout=False)
+    with bar if console.is_terminal else contextlib.nullcontext():
         task = bar.add_task(title, total=total, completed=done)
 
         def advance(steps: int) -> None:
             nonlocal logged
             bar.advance(task, steps)
-            if not console.is_terminal and time.monotonic() > logged + LOG_EVERY_S:
+            if not console.is_terminal and (bar.finished or time.monotonic() > logged + LOG_EVERY_S):
                 logged = time.monotonic()
                 console.print(f"{title}: {bar.tasks[task].completed:.0f} of {total}")
 

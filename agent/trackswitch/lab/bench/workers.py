@@ -32,6 +32,7 @@ def _on_cluster(cases: list[Case], scheduler: str) -> Iterator[Outcome]:
     except ImportError:
         raise TrackswitchError("--scheduler needs Dask: install trackswitch with its `cluster` extra") from None
     try:
+        distributed.comm.get_address_host(scheduler)  # a client given a malformed address hangs as it is deleted
         client = distributed.Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TrackswitchError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None

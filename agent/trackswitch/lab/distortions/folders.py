@@ -2,6 +2,7 @@
 
 import configparser
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +21,7 @@ from trackswitch.lab.progress import progress
 from trackswitch.lab.sequence import Sequence
 
 LOSSLESS = {"qp": "0", "preset": "ultrafast", "threads": "1"}
+BYTES_A_PIXEL = {"crf": 0.05, "noise": 3, "speckle": 3, "night": 2.5}
 SPARE_BYTES = 256 << 20
 """Left free on the disk."""
 
@@ -32,6 +34,8 @@ def write_versions(source: Sequence, versions: list[Version], out: Path, seed: i
     out.mkdir(parents=True, exist_ok=True)
     stop = threading.Event()
     frames = sum(distort(source, version).length for version in missing)
+    if (expected := sum(_rough_bytes(source, version) for version in missing)) > 1e9:
+        print(f"These versions will take roughly {expected / 1e9:.0f} GB.", file=sys.stderr)
     with progress("Frames", frames) as advance, ThreadPoolExecutor(jobs) as pool:
 
         def watched(images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -48,6 +52,11 @@ def write_versions(source: Sequence, versions: list[Version], out: Path, seed: i
         finally:
             stop.set()
     return list(folders.values())
+
+
+def _rough_bytes(source: Sequence, version: Version) -> float:
+    result = distort(source, version)
+    return BYTES_A_PIXEL.get(version.family, 1.4) * result.length * result.size[0] * result.size[1]
 
 
 def _already_written(folder: Path, origin: str) -> bool:
