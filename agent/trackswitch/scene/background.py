@@ -6,11 +6,11 @@ import numpy as np
 from trackswitch_kernels import background as model
 from trackswitch_kernels import blobs as components
 
-LUMA_THRESHOLD = 14.0
-CHROMA_THRESHOLD = 10.0
+LUMA_THRESHOLD = 19.0
+CHROMA_THRESHOLD = 14.0
 NOISE_FACTOR = 2.6
 """Thresholds are at least this many standard deviations of the noise."""
-SHADOW = 0.2
+SHADOW = 0.42
 """A pixel that is darker by less than this fraction is in shadow."""
 EDGE_SPREAD = 0.08
 MEMORY_S = 5.0
