@@ -8,6 +8,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from trackswitch.errors import TrackswitchError
+from trackswitch.source.address import redact
 
 COMMANDS = {
     "demo": "Track a simulated scene through the real daemon, with no camera.",
@@ -59,5 +60,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    print("trackswitch:", *message.split(), file=sys.stderr)
+    print("trackswitch:", *redact(message).split(), file=sys.stderr)
     sys.exit(2)
