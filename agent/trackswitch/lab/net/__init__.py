@@ -1,0 +1,1 @@
+"""Training of the `net` detector: `python -m trackswitch.lab.net`. Only this package uses PyTorch."""

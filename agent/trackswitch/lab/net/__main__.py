@@ -1,0 +1,57 @@
+"""Remake the `net` detector. This needs the environment in environment.yml, beside this file."""
+
+import logging
+import sys
+from pathlib import Path
+
+from cyclopts import App
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.lab.net import linking, recipe, teacher
+from trackswitch.lab.net.footage import view_of
+
+app = App(name="python -m trackswitch.lab.net", help=__doc__, result_action="return_none")
+
+
+@app.command
+def label(footage: Path, *, work: Path, sequences: Path | None = None) -> None:
+    """Model-label the clips in FOOTAGE/unlabelled.
+
+    Args:
+        footage: A folder that holds train/ and unlabelled/.
+        work: Where labels, prepared samples and checkpoints are kept.
+        sequences: Also write the corridor clips here, as MOTChallenge sequences.
+    """
+    videos = sorted(footage.glob("unlabelled/*.mp4"))
+    if not videos:
+        raise TrackswitchError(f"{footage}: no unlabelled/*.mp4 here")
+    teacher.label(videos, work / "labels")
+    for video in videos:
+        if sequences and view_of(video.stem) == "corridor":
+            linking.write_sequence(video, work / "labels" / f"{video.stem}.npz", sequences / video.stem)
+
+
+@app.command
+def train(footage: Path, *, work: Path, out: Path, steps: int = recipe.STEPS) -> None:
+    """Label, train and export. Run it again to resume.
+
+    Args:
+        footage: A folder that holds train/ and unlabelled/.
+        work: Where labels, prepared samples and checkpoints are kept.
+        out: The ONNX file to write. Its card goes beside it.
+        steps: Batches to train on.
+    """
+    if not any(footage.glob("train/*/video.mp4")):
+        raise TrackswitchError(f"{footage}: no train/*/video.mp4 here")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    label(footage, work=work)
+    recipe.make(footage, work, out, steps)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    try:
+        app()
+    except TrackswitchError as error:
+        print(f"trackswitch: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,57 @@
+"""Everything that samples are made from, prepared once."""
+
+import pickle
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from trackswitch.lab.net import clutter
+from trackswitch.lab.net.cutouts import Cutout, Family, cut_from, draw
+from trackswitch.lab.net.footage import Clip, load_clips
+
+T = TypeVar("T")
+DRAWN: dict[Family, int] = {"upright": 4000, "overhead": 800, "vehicle": 1500}
+COUNTS = {"collages": 500, "simulated": 120, "props": 600}
+
+
+def _cached(path: Path, make: Callable[[], T]) -> T:
+    """Kept in the work folder, so that a resumed run starts at once."""
+    if not path.exists():
+        with path.with_suffix(".partial").open("wb") as file:
+            pickle.dump(make(), file, pickle.HIGHEST_PROTOCOL)
+        path.with_suffix(".partial").replace(path)
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
+class Material:
+    """Nothing of the views in `held_out` is used, not even as scenery. Their clips are in `unseen`."""
+
+    def __init__(self, footage: Path, work: Path, held_out: Collection[str] = ()) -> None:
+        rng = np.random.default_rng
+        clips: list[Clip] = _cached(work / "clips.pickle", lambda: load_clips(footage, work / "labels"))
+        cut = _cached(work / "cutouts.pickle", lambda: {clip.name: cut_from(clip) for clip in clips})
+        self.clips = [clip for clip in clips if clip.view not in held_out]
+        self.unseen = [clip for clip in clips if clip.view in held_out]
+        self.drawn = _cached(
+            work / "drawn.pickle",
+            lambda: {family: [draw(family, rng([count, i])) for i in range(count)] for family, count in DRAWN.items()},
+        )
+        self.real: dict[Family, list[list[Cutout]]] = {}
+        """Grouped by clip."""
+        for family in DRAWN:
+            groups = [[cutout for cutout in cut[clip.name] if cutout.family == family] for clip in self.clips]
+            self.real[family] = [group for group in groups if group]
+        views = list({clip.view: clip.empty for clip in self.clips}.values())
+        self.scenery = _cached(
+            work / f"scenery-{'-'.join(sorted(held_out)) or 'all'}.pickle",
+            lambda: [clutter.collage(views, rng([1, i])) for i in range(COUNTS["collages"])],
+        )
+        self.scenery += _cached(
+            work / "simulated.pickle", lambda: [clutter.simulated(rng([2, i])) for i in range(COUNTS["simulated"])]
+        )
+        self.props = [clutter.prop(rng([3, i])) for i in range(COUNTS["props"])]
+        self.props += [clutter.lump(image, rng([4, i])) for i, image in enumerate(self.scenery * 2)]
+        self.props = [pixels for pixels in self.props if pixels.size]

@@ -1,0 +1,61 @@
+"""Model-labelling: a large pretrained detector looks at a sample of each unlabelled clip's frames."""
+
+import logging
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import torch
+from transformers import DetrForObjectDetection
+
+TEACHER = "facebook/detr-resnet-50"
+COCO_PERSON = [1]
+COCO_VEHICLE = [3, 4, 6, 8]  # car, motorcycle, bus, truck
+LEAST_SCORE = 0.15
+MEAN, DEVIATION = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
+
+log = logging.getLogger(__name__)
+
+
+def _plan(video: Path) -> tuple[int, int]:
+    """Frames between looks, and the width shown to the teacher. Small objects need more pixels."""
+    for prefix, plan in {"TfL": (8, 704), "Intel-car": (6, 512), "Intel": (18, 512)}.items():
+        if video.name.startswith(prefix):
+            return plan
+    return 10, 640
+
+
+def _look(model: DetrForObjectDetection, rgb: np.ndarray, width: int) -> np.ndarray:
+    """(N, 6) rows of x1, y1, x2, y2, score, class in the pixels of `rgb`."""
+    size = np.array(rgb.shape[1::-1])
+    shown = cv2.resize(rgb, (width, round(width * size[1] / size[0])), interpolation=cv2.INTER_CUBIC)
+    pixels = torch.from_numpy((shown.astype(np.float32) / 255 - MEAN) / DEVIATION).permute(2, 0, 1)[None]
+    with torch.inference_mode():
+        result = model(pixel_values=pixels)
+    chances, boxes = result.logits[0].softmax(-1).numpy(), result.pred_boxes[0].numpy()
+    scores = np.stack([chances[:, COCO_PERSON].sum(1), chances[:, COCO_VEHICLE].sum(1)], 1)
+    centre, half = boxes[:, :2] * size, boxes[:, 2:] * size / 2
+    rows = np.column_stack([centre - half, centre + half, scores.max(1), scores.argmax(1)])
+    return rows[rows[:, 4] >= LEAST_SCORE]
+
+
+def label(videos: list[Path], folder: Path) -> None:
+    """Write folder/NAME.npz for each video that lacks one: `frames` looked at (from 0) and `rows` led by a frame."""
+    folder.mkdir(parents=True, exist_ok=True)
+    model = None
+    for video in videos:
+        out = folder / f"{video.stem}.npz"
+        if out.exists():
+            continue
+        model = model or DetrForObjectDetection.from_pretrained(TEACHER).eval()
+        step, width = _plan(video)
+        with av.open(str(video)) as container:
+            looks = {
+                index: _look(model, frame.to_ndarray(format="rgb24"), width)
+                for index, frame in enumerate(container.decode(video=0))
+                if index % step == 0
+            }
+        rows = np.vstack([np.insert(found, 0, index, axis=1) for index, found in looks.items()])
+        np.savez(out, frames=list(looks), rows=rows)
+        log.info("model-labelled %d frames of %s", len(looks), video.name)

@@ -1,0 +1,84 @@
+"""The training loop, with checkpoints."""
+
+import copy
+import logging
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from trackswitch.lab.net.batches import Batches
+from trackswitch.lab.net.loss import detection_loss
+from trackswitch.lab.net.material import Material
+from trackswitch.lab.net.model import Detector
+from trackswitch.lab.net.muon import Muon
+
+CROPS = [((192, 160), 20, 600), ((192, 288), 11, 200)]
+"""Size, batch and pool. Every fourth step takes the tall one, which holds people close to the camera."""
+MUON_RATE, ADAM_RATE, WEIGHT_DECAY = 0.02, 0.004, 0.015
+WARM_UP_STEPS = 60
+DECAY_SHARE = 0.8
+"""The last part of the schedule, over which the rates fall to nothing."""
+AVERAGE_STEPS = 250
+CHECKPOINT_STEPS = 500
+
+log = logging.getLogger(__name__)
+
+
+class Trainer:
+    """One schedule of `steps`, which resumes from `checkpoint` where that exists."""
+
+    def __init__(self, steps: int, checkpoint: Path) -> None:
+        torch.manual_seed(0)
+        torch.set_flush_denormal(True)
+        self.steps, self.step, self._checkpoint = steps, 0, checkpoint
+        self.model = Detector().to(memory_format=torch.channels_last)
+        self.average = copy.deepcopy(self.model)
+        """The running mean of the weights, which is what gets exported."""
+        kernels = [p for p in self.model.parameters() if p.ndim == 4 and len(p) > 8]
+        others = [p for p in self.model.parameters() if p.ndim < 4 or len(p) <= 8]
+        self._optimisers = [
+            (Muon(kernels, MUON_RATE, WEIGHT_DECAY), MUON_RATE),
+            (torch.optim.AdamW(others, ADAM_RATE, (0.9, 0.99), weight_decay=0, fused=True), ADAM_RATE),
+        ]
+        self._parts = [self.model, self.average, *(optimiser for optimiser, _ in self._optimisers)]
+        if checkpoint.exists():
+            self.step, states = torch.load(checkpoint)
+            for part, state in zip(self._parts, states, strict=True):
+                part.load_state_dict(state)
+
+    def _save(self) -> None:
+        partial = self._checkpoint.with_suffix(".partial")
+        torch.save((self.step, [part.state_dict() for part in self._parts]), partial)
+        partial.replace(self._checkpoint)
+
+    def _learn(self, batches: Batches, count: int) -> list[float]:
+        batch = batches.batch(count)
+        features = torch.from_numpy(batch.features).contiguous(memory_format=torch.channels_last)
+        losses = detection_loss(self.model(features), batch)
+        self.model.zero_grad()
+        (losses[0] + losses[1]).backward()
+        self.step += 1
+        share = min(self.step / WARM_UP_STEPS, 1, (1.005 - self.step / self.steps) / DECAY_SHARE)
+        for optimiser, rate in self._optimisers:
+            optimiser.param_groups[0]["lr"] = rate * share
+            optimiser.step()
+        if self.step % 5 == 0:
+            for mean, now in zip(self.average.state_dict().values(), self.model.state_dict().values(), strict=True):
+                if mean.is_floating_point():
+                    mean.lerp_(now, min(1, 5 / min(AVERAGE_STEPS, self.step / 12)))
+        return [loss.item() for loss in losses]
+
+    def run(self, material: Material, until: int) -> None:
+        rng = np.random.default_rng(self.step)
+        sources = [(Batches(material, size, pool, rng), count) for size, count, pool in CROPS]
+        losses, started = [], time.process_time()
+        while self.step < until:
+            losses.append(self._learn(*sources[self.step % 4 == 3]))
+            if self.step % CHECKPOINT_STEPS == 0 or self.step == until:
+                self._save()
+                each = (time.process_time() - started) / len(losses)
+                report = "step %d of %d: score loss %.3f, box loss %.3f, %.3f CPU s a step"
+                log.info(report, self.step, self.steps, *np.mean(losses, 0), each)
+                losses, started = [], time.process_time()

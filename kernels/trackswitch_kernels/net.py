@@ -1,0 +1,80 @@
+"""What goes into the `net` detector, and what is made of its output. Training uses the same kernels."""
+
+import numpy as np
+
+from trackswitch_kernels.jit import inline, kernel
+
+CHANNELS = 8
+
+
+@inline
+def _block(plane: np.ndarray, y: int, x: int) -> np.float32:
+    top, bottom = plane[2 * y], plane[2 * y + 1]
+    total = np.int32(top[2 * x]) + np.int32(top[2 * x + 1]) + np.int32(bottom[2 * x]) + np.int32(bottom[2 * x + 1])
+    return np.float32(np.int32(total)) * np.float32(0.25)
+
+
+@inline
+def _squash(value: np.float32, knee: int) -> np.float32:
+    return np.float32(3) * value / (abs(value) + np.float32(knee))
+
+
+@kernel
+def net_input(picture: np.ndarray, background: np.ndarray, previous: np.ndarray, out: np.ndarray) -> None:
+    """Three uint8 (3, H, W) YUV pictures to float32 (8, H / 2, W / 2), one value for each 2x2 block.
+
+    With s(v, k) = 3v / (|v| + k), which keeps a faint change visible beside a strong one, the channels are:
+    (Y - 128) / 64; s(left - right, 24); s(top - bottom, 24); s(U - 128, 48); s(V - 128, 48);
+    s(Y - background Y, 32); s(|U - background U| + |V - background V|, 24); s(Y - previous Y, 32).
+    """
+    middle, half = np.float32(128), np.float32(0.5)
+    for y in range(out.shape[1]):
+        top, bottom = picture[0, 2 * y], picture[0, 2 * y + 1]
+        for x in range(out.shape[2]):
+            a, b = np.float32(top[2 * x]), np.float32(top[2 * x + 1])
+            c, d = np.float32(bottom[2 * x]), np.float32(bottom[2 * x + 1])
+            out[1, y, x] = _squash((a + c - b - d) * half, 24)
+            out[2, y, x] = _squash((a + b - c - d) * half, 24)
+        for x in range(out.shape[2]):
+            luma = _block(picture[0], y, x)
+            out[0, y, x] = (luma - middle) * np.float32(1 / 64)
+            out[5, y, x] = _squash(luma - _block(background[0], y, x), 32)
+            out[7, y, x] = _squash(luma - _block(previous[0], y, x), 32)
+        for x in range(out.shape[2]):
+            u, v = _block(picture[1], y, x), _block(picture[2], y, x)
+            out[3, y, x] = _squash(u - middle, 48)
+            out[4, y, x] = _squash(v - middle, 48)
+            out[6, y, x] = _squash(abs(u - _block(background[1], y, x)) + abs(v - _block(background[2], y, x)), 24)
+
+
+@inline
+def _overlap(a: np.ndarray, b: np.ndarray) -> float:
+    shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
+    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
+
+
+@kernel
+def merge_boxes(rows: np.ndarray, suppress: float, vote: float) -> np.ndarray:
+    """Non-maximum suppression of float32 (N, 6) rows of x1, y1, x2, y2, score, class, sorted best first.
+
+    A row removes later ones whose IoU with it is above `suppress`. Those above `vote` also refine its box, which
+    becomes their mean weighted by the squared score: steadier from frame to frame than any one cell's answer.
+    """
+    kept, count = np.zeros_like(rows), 0
+    gone = np.zeros(len(rows), np.bool_)
+    for best in range(len(rows)):
+        if gone[best]:
+            continue
+        total = 0.0
+        for other in range(best, len(rows)):
+            overlap = 0.0 if gone[other] else _overlap(rows[best], rows[other])
+            gone[other] |= overlap > suppress
+            if overlap > vote:
+                total += rows[other, 4] ** 2
+                for side in range(4):
+                    kept[count, side] += rows[other, side] * rows[other, 4] ** 2
+        for side in range(4):
+            kept[count, side] /= total
+        kept[count, 4], kept[count, 5] = rows[best, 4], rows[best, 5]
+        count += 1
+    return kept[:count]

@@ -1,0 +1,71 @@
+"""`net`: the project's own detector of people and vehicles, which sees the picture and what changed in it."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+
+from trackswitch_kernels.net import CHANNELS, merge_boxes, net_input
+from trackswitch_models.errors import ModelError
+from trackswitch_models.runtime import digest, open_session
+
+SHIPPED = Path(__file__).with_name("net.onnx")
+FORMAT = "trackswitch-net/1"
+"""In the ONNX file's metadata. It names the input channels, the strides and the coding of boxes."""
+CLASSES = ("person", "vehicle")
+STRIDES = (8, 16)
+SIDE_MULTIPLE = 32
+LEAST_SCORE = 0.1
+SUPPRESS_IOU, VOTE_IOU = 0.5, 0.6
+LEAST_SIDE = 2
+
+
+@functools.lru_cache(16)
+def cells(height: int, width: int) -> np.ndarray:
+    """float32 (cells, 3) rows of centre x, centre y and stride, in the order of the net's output."""
+    levels = []
+    for stride in STRIDES:
+        y, x = np.mgrid[stride / 2 : height : stride, stride / 2 : width : stride]
+        levels.append(np.column_stack([x.ravel(), y.ravel(), np.full(x.size, stride)]))
+    return np.vstack(levels).astype(np.float32)
+
+
+def decode(output: np.ndarray, height: int, width: int) -> np.ndarray:
+    """(6, cells) to detections. A cell gives its distance to the left, top, right and bottom, then two logits."""
+    logits = np.maximum(output[4], output[5])
+    found = np.flatnonzero(logits > np.log(LEAST_SCORE / (1 - LEAST_SCORE)))
+    found = found[np.argsort(-logits[found], kind="stable")]
+    chosen, centres = output[:, found].T, cells(height, width)[found, :2]
+    rows = np.empty((len(found), 6), np.float32)
+    rows[:, :2] = np.maximum(centres - chosen[:, :2], 0)
+    rows[:, 2:4] = np.minimum(centres + chosen[:, 2:4], (width, height))
+    rows[:, 4] = 1 / (1 + np.exp(-logits[found]))
+    rows[:, 5] = chosen[:, 5] > chosen[:, 4]
+    return merge_boxes(rows[(rows[:, 2:4] - rows[:, :2] >= LEAST_SIDE).all(1)], SUPPRESS_IOU, VOTE_IOU)
+
+
+class Net:
+    """Holds no state between calls, so threads may share one."""
+
+    def __init__(self, provider: str = "CPUExecutionProvider", path: Path | str | None = None) -> None:
+        path = path or SHIPPED
+        self._session = open_session(path, provider)
+        if (found := self._session.get_modelmeta().custom_metadata_map.get("format")) != FORMAT:
+            raise ModelError(f"{path}: not a net model that this release reads (format {found!r}, not {FORMAT!r})")
+        self.digest = digest(path)
+
+    def detect(self, picture: np.ndarray, background: np.ndarray, previous: np.ndarray) -> np.ndarray:
+        """float32 (N, 6) rows of x1, y1, x2, y2, score, class (0 person, 1 vehicle), best first.
+
+        Each argument is uint8 (3, H, W) full-range YUV, with sides that are multiples of 32. `previous` is the
+        picture of 0.13 to 0.4 s earlier. A score estimates the box's IoU with the object.
+        """
+        height, width = picture.shape[-2:]
+        planes = [np.ascontiguousarray(image) for image in (picture, background, previous)]
+        alike = all(image.shape == (3, height, width) and image.dtype == np.uint8 for image in planes)
+        if not alike or height % SIDE_MULTIPLE or width % SIDE_MULTIPLE:
+            given = ", ".join(f"{image.dtype} {image.shape}" for image in planes)
+            raise ValueError(f"net needs three uint8 (3, H, W) with sides multiples of {SIDE_MULTIPLE}, not {given}")
+        features = np.empty((1, CHANNELS, height // 2, width // 2), np.float32)
+        net_input(planes[0], planes[1], planes[2], features[0])
+        return decode(self._session.run(None, {"features": features})[0][0], height, width)
