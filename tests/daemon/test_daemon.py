@@ -13,7 +13,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.clips import write_clip
-from support.daemons import CHEAP, Recorder
+from support.daemons import Recorder, cheapest
 from support.rtsp import free_port, wait_until
 from support.web_camera import WebCamera
 from trackswitch.config import parse
@@ -29,7 +29,7 @@ ANY_PORT = "tcp://127.0.0.1:0"
 
 @pytest.fixture
 def configure(tmp_path):
-    defaults = CHEAP | {"source": str(write_clip(tmp_path / "clip.mp4", rate=20)), "loop": True}
+    defaults = cheapest(tmp_path) | {"source": str(write_clip(tmp_path / "clip.mp4", rate=20)), "loop": True}
 
     def make(cameras, **more):
         base = {"host": "box", "state": "state", "publish": [{"bind": ANY_PORT}], "defaults": defaults}
@@ -50,7 +50,7 @@ def fetch(daemon, path):
 def test_a_reload_touches_only_what_changed(configure):
     zone = {"zones": {"all": {"points": [[0, 0], [1, 0], [1, 1], [0, 1]]}}}
     before = {"same": {}, "zoned": {}, "changed": {}, "removed": {}}
-    after = {"same": {}, "zoned": zone, "changed": {"tracker": "ms"}, "added": {}}
+    after = {"same": {}, "zoned": zone, "changed": {"tracker": "ms", "selector": ""}, "added": {}}
     with Daemon(configure(before)) as daemon, Recorder(daemon.addresses) as heard:
         heard.wait("event", "changed", lambda event: isinstance(event, TrackStart))
         assert daemon.reload(lambda: configure(after))

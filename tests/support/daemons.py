@@ -8,13 +8,28 @@ import sys
 import threading
 import time
 
+import numpy as np
+
 from support.rtsp import free_port, wait_until
 from trackswitch.subscribe import Subscriber
+from trackswitch_models.card import Card, write_selector
+from trackswitch_models.paper import FEATURES
 
-CHEAP = {"tracker": "cc", "profile": "paper", "working_width": 160}
+CHEAP = {"tracker": "cc", "working_width": 128}
 """Tracking that costs little, for tests that are about something else."""
 START_S = 200
 """The first start compiles the kernels."""
+
+
+def cheapest(folder):
+    """CHEAP with a selector of one leaf, for dozens of cameras at once."""
+    from trackswitch_models.fitting import export, fit_paper
+
+    rows = np.zeros((10, 3))
+    model = export(fit_paper(rows, np.ones(10)), rows)
+    card = Card(profile="paper", trackers=["cc"], features=FEATURES)
+    write_selector(folder / "selector", card, {"cc": model})
+    return CHEAP | {"selector": str(folder / "selector")}
 
 
 def to_toml(value, top=True):

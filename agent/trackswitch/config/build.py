@@ -56,7 +56,7 @@ def parse(
     routes += [_route(endpoint, folder, previews=True) for endpoint in document.preview]
     return Config(
         host=default_host() if document.host is None else check_name(document.host, "the host"),
-        state=beside(folder, document.state) if document.state else default_folder(),
+        state=_state(document, folder),
         routes=tuple(routes),
         metrics=_metrics(document.metrics) if document.metrics else None,
         cameras=_cameras(document, folder, overrides),
@@ -73,6 +73,16 @@ def camera_settings(path: str | Path, name: str) -> CameraSettings:
             raise TrackswitchError(f"there is no camera {name!r}: {hint}")
         folder = Path(path).absolute().parent
         return read_camera(document.defaults, document.cameras[name], folder, f"cameras.{name}")[1]
+
+
+def state_folder(path: str | Path) -> Path:
+    """Where a daemon with this config keeps its state. No credential or key is read."""
+    with _about(str(path)):
+        return _state(_document(read_toml(Path(path))[0]), Path(path).absolute().parent)
+
+
+def _state(document: Document, folder: Path) -> Path:
+    return beside(folder, document.state) if document.state else default_folder()
 
 
 @contextlib.contextmanager

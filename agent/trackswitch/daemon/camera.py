@@ -149,6 +149,7 @@ class Camera:
             alarms=monitor.alarms,
             zones=monitor.zones,
             lines=monitor.lines,
+            shapes=monitor.shapes,
         )
         self._shared.publisher.send(self.name, [self.status])
 

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from trackswitch.messages.header import Header
+from trackswitch.messages.shapes import Shapes
 
 
 class ActiveAlarm(Struct):
@@ -50,6 +51,8 @@ class Status(Header, kw_only=True):
     zones: dict[str, int] = {}
     """Occupancy by zone."""
     lines: dict[str, LineTotals] = {}
+    shapes: Shapes | None = None
+    """The zones, lines and masks in its config, if it has any."""
 
 
 class Host(Header, kw_only=True):

@@ -28,7 +28,6 @@ class Link:
         self.socket.heartbeat_timeout = round(heartbeat_s * 3000)
         self.socket.handshake_ivl = self.socket.connect_timeout = max(round(heartbeat_s * 4000), 4000)
         self.socket.reconnect_ivl_max = 1000
-        self.socket.immediate = 1  # nothing queues for a peer that is not there
         if keyring:
             self.socket.curve_publickey, self.socket.curve_secretkey = keyring.public, keyring.secret
 

@@ -34,6 +34,7 @@ class Outlet:
         self._link = Link(zmq.XPUB, route.keyring, endpoint.heartbeat_s)
         self.socket = self._link.socket
         self.socket.xpub_verbose = 1  # report a second subscriber to a topic too
+        self.socket.immediate = 1  # nothing queues for a subscriber that is not there
         self.socket.sndhwm = QUEUED_PREVIEWS if route.previews else QUEUED_MESSAGES
         self.socket.sndbuf = SEND_BUFFER
         self.socket.maxmsgsize = 4096  # a subscriber sends only handshakes and topics
