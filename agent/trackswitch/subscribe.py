@@ -19,6 +19,7 @@ import zmq
 
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Message, wire
+from trackswitch.publisher.dialler import TEND_S
 from trackswitch.publisher.endpoint import DEFAULT_ENDPOINT, HEARTBEAT_S, is_local, tidy_address
 from trackswitch.publisher.keys import load_keyring
 from trackswitch.publisher.link import Link
@@ -145,8 +146,13 @@ class Subscriber:
         poller = zmq.Poller()
         for source in (self._mailbox.fileno, *(link.socket for link in self._links)):
             poller.register(source, zmq.POLLIN)
+        tended_at = 0.0
         while self._running:
-            for source, _ in poller.poll():
+            if (now := time.monotonic()) - tended_at >= TEND_S:
+                tended_at = now
+                for link in self._links:
+                    link.tend()
+            for source, _ in poller.poll(round(1000 * TEND_S)):
                 if source == self._mailbox.fileno:
                     for work in self._mailbox.take():
                         work()

@@ -1,11 +1,13 @@
 """The daemon in this process, where a test can step its clock and break its analysis."""
 
+import gc
 import itertools
 import json
 import threading
 import time
 import urllib.error
 import urllib.request
+import weakref
 
 import cv2
 import numpy as np
@@ -71,6 +73,19 @@ def test_a_reload_touches_only_what_changed(configure):
         with Recorder(daemon.addresses) as late:
             late.wait_for_frames("same", 25)
             assert {status.camera for status in late.of("status", after=reloaded)} == set(after)
+
+
+def test_a_retired_camera_is_freed_without_the_collector(configure):
+    """`run` freezes what exists after the start, so a cycle there would never be collected."""
+    with Daemon(configure({"door": {}})) as daemon, Recorder(daemon.addresses) as heard:
+        heard.wait("tracks", where=lambda message: message.tracks)
+        camera, pipeline = weakref.ref(daemon.cameras["door"]), weakref.ref(daemon.cameras["door"].analyser.pipeline)
+        gc.freeze()
+        try:
+            daemon.reload(lambda: configure({"door": {"min_score": 0.1}}))
+            wait_until(lambda: camera() is None and pipeline() is None, "the old camera to be freed", 20)
+        finally:
+            gc.unfreeze()
 
 
 def test_a_bad_reload_changes_nothing(configure, tmp_path):

@@ -1,5 +1,7 @@
 import contextlib
 import itertools
+import shutil
+import tempfile
 import threading
 import time
 
@@ -203,3 +205,38 @@ def test_a_slow_reader_keeps_the_newest_and_passes_over_what_it_does_not_know():
             assert [message.seq for message in iter(lambda: subscriber.receive(0), None)] == [8, 9]
             subscriber.unsubscribe("status/")
             assert future.recv() == b"\0status/"
+
+
+@pytest.mark.parametrize("daemon_binds", [True, False])
+@pytest.mark.parametrize("trouble", ["an unlisted key", "no keys"])
+def test_a_refused_handshake_is_logged_and_tried_again(keys, tmp_path, caplog, daemon_binds, trouble):
+    """libzmq by itself never calls again after one."""
+    make_key(tmp_path / "other", "daemons", "other")
+    shutil.copytree(tmp_path / "keys/clients", tmp_path / "other/clients")
+    shutil.copytree(tmp_path / "keys/daemons", tmp_path / "unfriendly/daemons")
+    shutil.copytree(tmp_path / "stranger/clients", tmp_path / "unfriendly/clients")
+    address = f"tcp://127.0.0.1:{free_port()}"
+    wrong = None if trouble == "no keys" else str(tmp_path / ("unfriendly" if daemon_binds else "other"))
+    refused = lambda: wait_until(lambda: "refused the handshake" in caplog.text, "the refusal")  # noqa: E731
+    if daemon_binds:
+        with Recorder(address, access=Access(keys)) as heard:
+            with publishing({"bind": address, "keys": wrong}):
+                refused()
+            with publishing({"bind": address, "keys": keys}):
+                heard.wait("status", timeout=20)
+    else:
+        with publishing({"connect": address, "keys": keys}):
+            with Recorder(bind=address, access=Access(wrong)):
+                refused()
+            with Recorder(bind=address, access=Access(keys)) as heard:
+                heard.wait("status", timeout=20)
+    assert caplog.text.count("refused the handshake") == 1
+
+
+def test_a_second_daemon_does_not_take_over_an_ipc_path():
+    with tempfile.TemporaryDirectory() as folder:
+        endpoint = {"bind": f"ipc://{folder}/socket"}
+        with publishing(endpoint), pytest.raises(TrackswitchError, match="already in use"), publishing(endpoint):
+            pass
+        with publishing(endpoint), Recorder(endpoint["bind"]) as heard:
+            heard.wait("status")

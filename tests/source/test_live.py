@@ -63,6 +63,12 @@ def test_the_timeline_keeps_real_time_whatever_the_stamps_do(seed):
     assert times[-1] == pytest.approx(100, rel=0.02)
 
 
+def test_after_a_small_step_back_the_stamps_are_followed_again():
+    timeline, arrivals = Timeline(2.0), itertools.cycle([0.01, 0.19])
+    times = [timeline.place(index / 10 - 0.5 * (index > 10), next(arrivals)) for index in range(30)]
+    assert np.diff(times[15:]) == pytest.approx(0.1)
+
+
 def drain(ring):
     numbers = []
     while ring.wait(0):

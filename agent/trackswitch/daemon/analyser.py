@@ -78,6 +78,7 @@ class Analyser:
                 self.pipeline.close()
             broken = True
             self._stop.wait(backoff.after(time.monotonic() - began))
+        del self._listener  # a cycle would keep a retired camera's frames until some later collection
 
     def _analyse(self) -> None:
         tracking = False

@@ -71,8 +71,8 @@ class Camera:
         """Call after `stop`. `last` is its final status, or None where another Camera carries on under its name."""
         self.analyser.thread.join(max(deadline - time.monotonic(), 0))
         with self._lock:
+            self.publish(self.monitor.end())
             if last and self.status.state != "ended":
-                self.publish(self.monitor.end())
                 self._report(last)
             self._finished, self.history.dropped = True, self._ring.dropped
 
@@ -88,8 +88,8 @@ class Camera:
                 self._counts.append((self.history.analysed, self._ring.dropped))
             if condition.state == "ended":
                 self.publish(self.monitor.end())
-            elif condition.state != "live":
-                self.publish(self.monitor.lost(self._shared.clock(), condition.detail or "connecting"))
+            elif condition.state != "live" and condition.reason:
+                self.publish(self.monitor.lost(self._shared.clock(), condition.detail))
             self._log.note(condition, now)
             self._report(condition)
 

@@ -5,7 +5,6 @@ import logging
 import os
 import queue
 import signal
-import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,6 +23,7 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
     Starting and reloading may compile kernels, so they run on another thread and this one stays free to stop.
     """
     log_to_stderr()
+    had_terminal = os.isatty(2)
     daemon, control = Daemon(load()), ThreadPoolExecutor(1, "control")
     started, problem = control.submit(_start, daemon), None
     started.add_done_callback(lambda _: signals.put(0))
@@ -34,7 +34,7 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
             number = 0
         if started.done():
             started.result()
-        if number == signal.SIGHUP:
+        if number == signal.SIGHUP and os.isatty(2) == had_terminal:  # else it is a true hang-up
             control.submit(_reload, daemon, load)
         elif number:
             break
@@ -46,7 +46,6 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
     failed = daemon.ended and any(camera.status.reason for camera in daemon.cameras.values())
     systemd.notify("STOPPING=1")
     daemon.stop()
-    sys.stderr.flush()
     os._exit(2 if failed else 0)  # a reader may be blocked inside FFmpeg, where nothing can interrupt it
 
 

@@ -1,10 +1,13 @@
 """One ZeroMQ socket with its heartbeats and its security, for either end."""
 
+import contextlib
+import socket
 from typing import TYPE_CHECKING
 
 import zmq
 
 from trackswitch.errors import TrackswitchError
+from trackswitch.publisher.dialler import Dialler
 from trackswitch.publisher.keys import Keyring
 
 if TYPE_CHECKING:
@@ -23,16 +26,19 @@ class Link:
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._keyring = keyring
         self._authenticator: ThreadAuthenticator | None = None
+        self._dialler: Dialler | None = None
         self.socket = self._context.socket(kind)
         self.socket.heartbeat_ivl = round(heartbeat_s * 1000)
         self.socket.heartbeat_timeout = round(heartbeat_s * 3000)
         self.socket.handshake_ivl = self.socket.connect_timeout = max(round(heartbeat_s * 4000), 4000)
-        self.socket.reconnect_ivl_max = 1000
+        self.socket.reconnect_ivl_max = 500
         if keyring:
             self.socket.curve_publickey, self.socket.curve_secretkey = keyring.public, keyring.secret
 
     def bind(self, address: str) -> str:
         """Gives back the address with its real port."""
+        if address.startswith("ipc://") and _answers(address.removeprefix("ipc://")):  # libzmq would take it over
+            raise TrackswitchError(f"cannot listen on {address}: it is already in use")
         if self._keyring and not self._authenticator:
             from zmq.auth.thread import ThreadAuthenticator  # it brings in asyncio
 
@@ -49,21 +55,30 @@ class Link:
         return self.socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def connect(self, address: str, peer: str | None) -> str:
-        if self._keyring:
-            self.socket.curve_serverkey = self._keyring.peer(peer)
-        try:
-            self.socket.ipv6 = "[" in address
-            self.socket.connect(address)
-        except zmq.ZMQError as error:
-            raise TrackswitchError(f"cannot connect to {address}: {zmq.strerror(error.errno or 0)}") from None
+        self._dialler = self._dialler or Dialler(self.socket)
+        self._dialler.connect(address, self._keyring.peer(peer) if self._keyring else None)
         return address
+
+    def tend(self) -> None:
+        """Call every TEND_S."""
+        if self._dialler:
+            self._dialler.tend()
 
     def callback(self, domain: str, key: bytes) -> bool:
         """The authenticator asks here whether to admit a key."""
         return self._keyring is not None and any(key == allowed for _, allowed in self._keyring.peers)
 
     def close(self, linger_s: float = 0.0) -> None:
+        if self._dialler:
+            self._dialler.close()
         self.socket.close(round(linger_s * 1000))
         if self._authenticator:
             self._authenticator.stop()
         self._context.term()
+
+
+def _answers(path: str) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe, contextlib.suppress(OSError):
+        probe.settimeout(1)
+        return probe.connect_ex(path) == 0
+    return False

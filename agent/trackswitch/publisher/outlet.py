@@ -60,5 +60,8 @@ class Outlet:
             self.socket.send(part, zmq.SNDMORE)
         self.socket.send(parts[-1])
 
+    def tend(self) -> None:
+        self._link.tend()
+
     def close(self, linger_s: float = 0.0) -> None:
         self._link.close(linger_s)

@@ -11,6 +11,7 @@ import zmq
 
 from trackswitch.messages import Host, Message, Status, wire
 from trackswitch.messages.status import Preview
+from trackswitch.publisher.dialler import TEND_S
 from trackswitch.publisher.mailbox import Mailbox
 from trackswitch.publisher.outlet import Outlet, Route
 
@@ -31,7 +32,7 @@ class Publisher:
         self._newcomers: set[bytes] = set()
         self._mailbox, self._poller = Mailbox(), zmq.Poller()
         self._poller.register(self._mailbox.fileno, zmq.POLLIN)
-        self._running, self._greeted_at = True, 0.0
+        self._running, self._greeted_at, self._tended_at = True, 0.0, 0.0
         self.progress_at = time.monotonic()
         self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
         self._thread.start()
@@ -66,7 +67,7 @@ class Publisher:
 
     def _run(self) -> None:
         while self._running:
-            ready = dict(self._poller.poll(round(GREETING_GAP_S * 1000) if self._newcomers else 1000))
+            ready = dict(self._poller.poll(round(1000 * (GREETING_GAP_S if self._newcomers else TEND_S))))
             for outlet in self._outlets.values():
                 if outlet.socket in ready and (topic := outlet.read_subscription()) is not None:
                     self._newcomers.add(topic)
@@ -78,6 +79,10 @@ class Publisher:
             self.progress_at = time.monotonic()
             if self._newcomers and self.progress_at - self._greeted_at >= GREETING_GAP_S:
                 self._greet()
+            if self.progress_at - self._tended_at >= TEND_S:
+                self._tended_at = self.progress_at
+                for outlet in self._outlets.values():
+                    outlet.tend()
         deadline = time.monotonic() + 3 * LINGER_S
         for outlet in self._outlets.values():
             outlet.close(LINGER_S if time.monotonic() < deadline else 0)

@@ -12,6 +12,8 @@ from trackswitch.errors import TrackswitchError
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps")
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.%\w]+\]|[\w.-]+)(:\d{1,5})?(?=[/?]|$)")
 _DEVICE = r"/dev/(video\d+|v4l/.+)"
+_URL = re.compile(r"""\b(?!tcp:|ipc:)\w+:/+(.*@)?\S+|[^\s'"]+:\S*@\S+""", re.DOTALL)
+_BARE_URL = re.compile(r"""\w+://[\w.-]*(:\d+)?/?[.,:'"]*""")
 _LOOKS_SECRET = re.compile(r"^\w+:/|:.*@|[?&_/](pass\w*|pwd|token)=", re.IGNORECASE | re.DOTALL)
 
 
@@ -34,8 +36,8 @@ def may_hold_password(text: str) -> bool:
 
 
 def redact(message: str) -> str:
-    """`message` without the URLs in it. A password may hold spaces, so this takes all up to the last `@`."""
-    return re.sub(r"""\b(?!tcp:|ipc:)(\w+):/+(.*@)?[^\s]+|[^\s'"]+:\S*@\S+""", "<address>", message, flags=re.DOTALL)
+    """`message` without its URLs, but for bare hosts. A password may hold spaces, so a URL runs to the last `@`."""
+    return _URL.sub(lambda url: url[0] if _BARE_URL.fullmatch(url[0]) else "<address>", message)
 
 
 def parse_address(source: str, folder: Path, username: str | None = None, password: str | None = None) -> Address:
@@ -48,14 +50,14 @@ def parse_address(source: str, folder: Path, username: str | None = None, passwo
         return Address("device", source, source)
     path = folder / os.path.expanduser(source)  # noqa: PTH111
     if (may_hold_password(source) or not source) and not (source and os.path.lexists(path)):
-        raise TrackswitchError(f"the source is neither a file nor a URL that starts with {'://, '.join(SCHEMES)}://")
+        raise TrackswitchError(f"the source is neither a file nor a URL of one of these kinds: {', '.join(SCHEMES)}")
     return Address("device" if re.fullmatch(_DEVICE, os.path.realpath(path)) else "file", str(path), str(path))
 
 
 def _url(scheme: str, rest: str, username: str | None, password: str | None) -> Address:
     readings = _readings(rest)
     if not readings:
-        raise TrackswitchError(f"the source has no valid host and port: write {scheme}://USER:PASSWORD@HOST:PORT/PATH")
+        raise TrackswitchError("the source's URL has no valid host and port")
     # An `@` after the host is believable only as part of a value, as in ?password=p@ss.
     login, host, tail = next((r for r in readings if "@" not in r[2].partition("=")[0]), readings[0])
     typed_user, _, typed_password = login.partition(":")

@@ -97,7 +97,8 @@ class LiveSource:
         for packet in self._packets(container, stream):
             now = time.monotonic()
             if backlog.skips(packet.is_keyframe, _seconds(packet.pts, tick), now, now - self._asked_at):
-                deadline = now + self._reading.timeout_s
+                if now > deadline:  # a new session is the quickest way to a key frame
+                    raise self._fault("overloaded", "sends more than this box can decode")
                 continue
             try:
                 decoded = decoder.decode(packet)

@@ -67,6 +67,8 @@ class VideoFile:
     def pictures(self) -> Iterator[Picture]:
         count, undecodable, damaged_at, suspect, turns = 0, 0, 0, False, 0
         with open_video(self.path) as (container, stream):
+            in_coded_order = container.format.name == "avi"  # it stores no pts, and B-frames scramble the guess
+            tick = float(stream.time_base or 0)
             for packet in self._packets(container, stream):
                 try:
                     pictures = stream.decode(packet)
@@ -80,7 +82,8 @@ class VideoFile:
                         turns = round(picture.rotation / 90) % 4
                     suspect = picture.is_corrupt or (suspect and not picture.key_frame)
                     damaged_at = damaged_at or (count if suspect else 0)
-                    yield Picture(picture, picture.time, suspect, turns)
+                    stamp = picture.dts if in_coded_order else picture.pts
+                    yield Picture(picture, None if stamp is None else stamp * tick, suspect, turns)
             cut_short = self._ends_early(container, stream)
         if not count:
             raise TrackswitchError(f"{self.path}: not a video, or damaged: no frame could be decoded")
