@@ -1,0 +1,31 @@
+"""Real-time tracking that says how far its tracks can be trusted.
+
+`Subscriber` receives what a daemon publishes. `Pipeline` tracks your own frames. Each is imported on first use, so
+that a subscriber does not load the kernels.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trackswitch.errors import TrackswitchError
+    from trackswitch.frame import Frame
+    from trackswitch.pipeline import Analysis, Pipeline
+    from trackswitch.settings import Tracking
+    from trackswitch.source.recording import Recording
+    from trackswitch.subscribe import Access, Subscriber, topics_for
+
+__all__ = [
+    "Access", "Analysis", "Frame", "Pipeline", "Recording", "Subscriber", "Tracking", "TrackswitchError", "topics_for",
+]  # fmt: skip
+_HOMES = {
+    "TrackswitchError": "errors", "Frame": "frame", "Analysis": "pipeline", "Pipeline": "pipeline",
+    "Tracking": "settings", "Recording": "source.recording",
+    "Access": "subscribe", "Subscriber": "subscribe", "topics_for": "subscribe",
+}  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'trackswitch' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"trackswitch.{_HOMES[name]}"), name)

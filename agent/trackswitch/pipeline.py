@@ -17,6 +17,7 @@ from trackswitch.scene import Scene, working_size
 from trackswitch.selector.plan import make_plan
 from trackswitch.selector.predictors import Predictor
 from trackswitch.selector.switching import Selector
+from trackswitch.selector.trials import Trials
 from trackswitch.settings import Tracking
 
 
@@ -50,8 +51,9 @@ class Pipeline:
         self._settings = settings = settings or Tracking()
         self._plan = plan = make_plan(settings, predictor)
         self._meter = Meter(plan.period_s)
-        self._selector = Selector(settings, plan.first, plan.choices, plan.least_f)
-        self._bank = Bank(plan.choices or [plan.first], settings, live)
+        self._bank = Bank(plan.trackers, settings, live)
+        self._selector = Selector(settings, self.trackers, plan.paper)
+        self._trials = Trials({"blobs", *(finder for name in self.trackers for finder in MEMBERS[name].finders)})
         self._reporter = Reporter(settings, ids or itertools.count(1), ignore)
         self.scene = Scene((0, 0))
         self._book = Book((0, 0))
@@ -64,19 +66,21 @@ class Pipeline:
 
         measures = self._meter.see(frame)
         events += self._reporter.end(book.advance(frame.pts))
-        searching = [member.finder] if measures or member.every_frame else []
+        searching = set(member.finders if measures or member.every_frame else ())
         if searching:
             scene.look(frame, measures)
         else:
             scene.glance(frame)
+        if measures and predictor.reads_finds:
+            searching.update(self._trials.due(frame.pts, stirring=len(scene.blobs) > 0))
         found = self._bank.search(searching, scene, frame)
-        if member.finder in found:
-            self._bank.trackers[active].step(book, scene, frame, found[member.finder])
+        if member.source in found and found[member.source].mask.shape == scene.mask.shape:  # else from before a resize
+            self._bank.trackers[active].step(book, scene, frame, found[member.source])
         if searching and not frame.suspect:
             scene.learn(book.held())
         tracks, started = self._reporter.report(book, frame.width, frame.height)
         events += started
-        predictor.notice(found)
+        predictor.notice(found if measures else {source: finds for source, finds in found.items() if source != "blobs"})
         if measures and (switch := selector.observe(self._count, frame.pts, predictor.predict(measures, scene))):
             events.append(switch)
 
@@ -119,7 +123,7 @@ class Pipeline:
         if size == self.scene.size:
             return []
         events = self.interrupt()
-        self.scene, self._book = Scene(size, self._plan.conditioned), Book(size)
+        self.scene, self._book = Scene(size, conditioned=not self._plan.paper), Book(size)
         return events
 
     def _quality(self, number: int, pts: float, measures: Measures) -> Quality:

@@ -18,10 +18,12 @@ class Tracking(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Your own ONNX detector, as one more member of the bank."""
     detector_names: tuple[str, ...] = ()
     """The detector's class names in order, where the file does not hold them and they are not COCO's."""
+    net: str | None = None
+    """A net that you trained, in place of the shipped one."""
     provider: str = "CPUExecutionProvider"
     """The onnxruntime provider for the net and the detector."""
     classes: tuple[str, ...] = ()
-    """Report only these labels. Empty means people, vehicles and unclassified objects."""
+    """Report only these labels. Empty means all, but of COCO's classes only people and vehicles."""
     min_size: Fraction = 0.0
     """The least object to report: its longer side, as a fraction of the picture's height."""
     max_size: Annotated[float, Meta(gt=0)] = 10.0

@@ -44,7 +44,9 @@ def load(_: Any, pixels: Any, index: Any) -> Any:
     result = Lanes(16, LANES)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.zext(builder.load(_address(context, builder, pixels, *values, LANES), align=1), result.vector)
+        return builder.zext(
+            builder.load(_address(context, builder, pixels, values[0], values[1], LANES), align=1), result.vector
+        )
 
     return result(pixels, types.intp), emit
 
@@ -79,7 +81,9 @@ def pair_sums(_: Any, lanes: Any) -> Any:
 
 @intrinsic
 def larger(_: Any, first: Any, second: Any) -> Any:
-    return first(first, first), lambda _context, builder, _signature, v: builder.select(builder.icmp_signed(">", *v), *v)
+    return first(first, first), lambda _context, builder, _signature, v: builder.select(
+        builder.icmp_signed(">", *v), *v
+    )
 
 
 @intrinsic
@@ -107,5 +111,10 @@ def _define(python: Callable[..., Any], instruction: str) -> None:
         return None
 
 
-for _python, _instruction in {operator.add: "add", operator.sub: "sub", operator.mul: "mul", operator.rshift: "ashr"}.items():
+for _python, _instruction in {
+    operator.add: "add",
+    operator.sub: "sub",
+    operator.mul: "mul",
+    operator.rshift: "ashr",
+}.items():
     _define(_python, _instruction)

@@ -117,7 +117,11 @@ def mssim(first: np.ndarray, second: np.ndarray) -> float:
         raise ValueError("the pictures are too narrow or differ in size")
     one, other = first.ravel(), second.ravel()
     # For each pair of columns, over eight rows: the sums of a and of b, of a^2 + b^2, and of ab.
-    levels, squares, products = np.empty(windows * 4, np.int32), np.empty(windows * 4, np.int32), np.empty(windows * 4, np.int32)
+    levels, squares, products = (
+        np.empty(windows * 4, np.int32),
+        np.empty(windows * 4, np.int32),
+        np.empty(windows * 4, np.int32),
+    )
     c1, c2 = np.float32(C1 * 4096), np.float32(C2 * 4096)  # the sums make everything 64 * 64 times too large
     total = 0.0
     for top in range(0, rows * 8, 8):

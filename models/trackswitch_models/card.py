@@ -5,16 +5,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
-import numpy as np
-import onnxruntime as ort
 
 from trackswitch_models.errors import ModelError
-from trackswitch_models.runtime import digest, open_session
 
 FORMAT = 1
 CARD = "card.json"
 MAX_CARD_BYTES = 1 << 20
-SHIPPED = Path(__file__).parent / "selectors"
+SHIPPED = Path(__file__).parent / "shipped"
 
 
 class Card(msgspec.Struct, kw_only=True):
@@ -55,20 +52,6 @@ def read_card(folder: Path) -> Card:
         return msgspec.json.decode(text, type=Card)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelError(f"{path}: not a selector's card ({error})") from None
-
-
-def open_model(folder: Path, card: Card, name: str) -> ort.InferenceSession:
-    path = folder / f"{name}.onnx"
-    session = open_session(path)
-    if digest(path) != card.files.get(path.name):
-        raise ModelError(f"{path}: the file is not the one that {CARD} describes")
-    if session.get_inputs()[0].shape[1:] != [len(card.features)]:
-        raise ModelError(f"{path}: the model does not take the {len(card.features)} features that {CARD} lists")
-    return session
-
-
-def run_model(session: ort.InferenceSession, rows: np.ndarray) -> np.ndarray:
-    return session.run(None, {"features": rows.astype(np.float32)})[0].ravel()
 
 
 def write_selector(folder: Path, card: Card, models: dict[str, bytes]) -> None:

@@ -1,5 +1,6 @@
 """Fitting selectors with scikit-learn and exporting them. This needs the `lab` extra."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,15 @@ from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import is_classifier
 from sklearn.decomposition import KernelPCA
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from trackswitch_models.card import run_model
 from trackswitch_models.errors import ModelError
 from trackswitch_models.paper import to_bins
+from trackswitch_models.selectors import run_model
 
 PAPER_SAMPLES = 1200
 """Kernel PCA keeps every training row, so a prediction's cost grows with this."""
@@ -37,13 +39,23 @@ def fit_paper(features: np.ndarray, f: np.ndarray, seed: int = 0) -> Any:
     return make_pipeline(StandardScaler(), kernel_pca, SVC(kernel="rbf", C=3)).fit(rows, bins)
 
 
+def fit_default(rows: np.ndarray, f: np.ndarray, weights: np.ndarray, trends: list[int]) -> Any:
+    """One tracker's boosted trees: few, shallow, and monotonic in each feature whose trend is 1 or -1."""
+    model = HistGradientBoostingRegressor(
+        max_iter=100, max_depth=3, learning_rate=0.1, min_samples_leaf=80, max_bins=32, monotonic_cst=trends,
+        early_stopping=False,
+    )  # fmt: skip
+    return model.fit(rows.astype(np.float32), f, sample_weight=weights)
+
+
 def export(model: Any, rows: np.ndarray) -> bytes:
     """The model as ONNX, once onnxruntime has been seen to agree with it on `rows`."""
     rows = rows[:: max(len(rows) // 2000, 1)].astype(np.float32)
     last = model.steps[-1][1] if hasattr(model, "steps") else model
     options = {id(last): {"zipmap": False}} if is_classifier(last) else None
     inputs = [("features", FloatTensorType([None, rows.shape[1]]))]
-    exported = convert_sklearn(model, "selector", inputs, options=options).SerializeToString()
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # skl2onnx reads SVC's deprecated fields
+        exported = convert_sklearn(model, "selector", inputs, options=options).SerializeToString()
     agreed = np.abs(run_model(ort.InferenceSession(exported), rows) - model.predict(rows)) < 1e-3
     if agreed.mean() < 0.995:  # float32 may move a row that lies on a boundary
         raise ModelError(f"the exported model agrees with scikit-learn on only {agreed.mean():.1%} of the rows")

@@ -1,7 +1,11 @@
 from collections.abc import Collection
 
 from trackswitch.bank.finds import Finds
-from trackswitch.bank.members import FINDERS, MEMBERS
+from trackswitch.bank.fusion import Fusion
+from trackswitch.bank.members import FINDERS, FUSED, MEMBERS
+from trackswitch.bank.net import NetFinder
+from trackswitch.book.entry import UNCLASSIFIED
+from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
 from trackswitch.settings import Tracking
@@ -11,12 +15,44 @@ class Bank:
     """One camera's trackers, and the finders that they share."""
 
     def __init__(self, names: Collection[str], settings: Tracking, live: bool) -> None:
-        self.trackers = {name: MEMBERS[name].tracker() for name in names}
-        self._finders = {finder: FINDERS[finder](settings) for finder in {MEMBERS[name].finder for name in names}}
-        self.models: dict[str, str] = {}
+        """Of `names`, it keeps the trackers that can report the classes asked for."""
+        needed = dict.fromkeys(["blobs", *(finder for name in names for finder in MEMBERS[name].finders)])
+        self._finders = {name: FINDERS[name](settings, live) for name in needed}
+        self.models = {name: digest for finder in self._finders.values() for name, digest in finder.models.items()}
+        labels = {name: {label for f in MEMBERS[name].finders for label in self._finders[f].labels} for name in names}
+        own = self._finders["detector"].labels - NetFinder.labels if "detector" in needed else ()
+        wanted = settings.classes or own  # whoever brings a detector of forklifts wants forklifts
+        self.trackers = {name: MEMBERS[name].tracker() for name in names if _serves(labels[name], wanted)}
+        if not self.trackers:
+            known = ", ".join(sorted(set().union(*labels.values())))
+            raise TrackswitchError(
+                f"{', '.join(names)} cannot report the classes {', '.join(settings.classes)}, only {known}"
+            )
+        self._fusion = Fusion() if FUSED in names else None
+        self._waiting: Finds | None = None
 
     def search(self, finders: Collection[str], scene: Scene, frame: Frame) -> dict[str, Finds]:
-        return {name: self._finders[name].find(scene, frame) for name in finders}
+        """Start `finders` on this frame, and give the finds that are ready, from this frame or an earlier one."""
+        free = "detector" in finders and not self._finders["detector"].busy
+        for name in finders:
+            self._finders[name].start(scene, frame)
+        found = {name: finds for name, finder in self._finders.items() if (finds := finder.collect(frame.pts))}
+        if self._fusion:
+            if free:
+                self._waiting = found.get("net")
+            elif "net" in found and "detector" in finders:  # the detector is behind, and the net does not wait
+                found[FUSED] = found["net"]
+            if self._waiting and "detector" in found:
+                found[FUSED], self._waiting = self._fusion(self._waiting, found["detector"]), None
+        return found
 
     def close(self) -> None:
-        pass
+        for finder in self._finders.values():
+            finder.close()
+
+
+def _serves(labels: set[str], classes: Collection[str]) -> bool:
+    """Unclassified blobs do only where `object` is asked for. Any other tracker must know every class."""
+    if labels == {UNCLASSIFIED}:
+        return not classes or UNCLASSIFIED in classes
+    return set(classes) - {UNCLASSIFIED} <= labels and set(classes) != {UNCLASSIFIED}

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from trackswitch.bank.finds import Finds, assign, match_costs
+from trackswitch.bank.finds import Finder, Finds, assign, match_costs
 from trackswitch.book import Book, Entry
 from trackswitch.book.book import boxes_of
 from trackswitch.book.entry import UNCLASSIFIED
@@ -34,13 +34,15 @@ class Follower(Protocol):
         """Search from the entry's predicted place for its look. Gives x, y, a change of scale and the likeness."""
 
 
-class BlobFinder:
-    def find(self, scene: Scene, frame: Frame) -> Finds:
+class BlobFinder(Finder):
+    labels = frozenset([UNCLASSIFIED])
+
+    def start(self, scene: Scene, frame: Frame) -> None:
         areas = scene.blobs[:, 4] / scene.mask.size
         blobs = scene.blobs[(areas >= LEAST_AREA / 4) & (areas < MOST_AREA)]
         blobs = blobs[np.argsort(-blobs[:, 4])[:300]]
         scores = 1 - 0.5 ** (blobs[:, 4] / (LEAST_AREA * scene.mask.size))
-        return Finds.in_scene(scene, blobs, scores, [UNCLASSIFIED] * len(blobs))
+        self._ready = Finds.in_scene(scene, blobs, scores, [UNCLASSIFIED] * len(blobs))
 
 
 class BlobTracker:

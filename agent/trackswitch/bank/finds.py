@@ -1,6 +1,6 @@
 """What a finder proposes, and pairing that with the book's entries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +9,9 @@ from scipy.optimize import linear_sum_assignment
 
 from trackswitch.book import Entry
 from trackswitch.book.book import boxes_of
+from trackswitch.frame import Frame
 from trackswitch.scene import Scene
+from trackswitch.settings import Tracking
 from trackswitch_kernels import appearance, boxes
 
 GRID_SIDE = 16
@@ -26,13 +28,58 @@ class Finds:
     looks: np.ndarray
     filled: np.ndarray
     """The share of each box that is foreground."""
+    mask: np.ndarray
+    """The foreground of that picture."""
 
     @classmethod
     def in_scene(cls, scene: Scene, corners: np.ndarray, scores: np.ndarray, labels: list[str]) -> Self:
         """From rows of x1, y1, x2, y2."""
         found = centred(corners)
         looks = appearance.looks(scene.codes, appearance.sample_grid(GRID_SIDE), found)
-        return cls(scene.pts, found, scores.astype(float), labels, looks, boxes.fill_share(found, scene.mask))
+        return cls(
+            scene.pts, found, scores.astype(float), labels, looks, boxes.fill_share(found, scene.mask), scene.mask
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Finds"]) -> Self:
+        columns = zip(*((part.boxes, part.scores, part.looks, part.filled) for part in parts), strict=True)
+        found, scores, looks, filled = map(np.concatenate, columns)
+        labels = [label for part in parts for label in part.labels]
+        return cls(parts[0].pts, found, scores, labels, looks, filled, parts[0].mask)
+
+    def take(self, rows: np.ndarray) -> "Finds":
+        labels = [self.labels[row] for row in rows]
+        return Finds(
+            self.pts, self.boxes[rows], self.scores[rows], labels, self.looks[rows], self.filled[rows], self.mask
+        )
+
+
+class Finder:
+    """Proposes boxes. A quick one sets `_ready` in `start`. A slow one gives its finds to a later `collect`."""
+
+    labels: frozenset[str]
+    """What it can report."""
+    models: Mapping[str, str] = {}
+    """The SHA-256 of each model that it uses."""
+    _ready: Finds | None = None
+
+    def __init__(self, settings: Tracking, live: bool) -> None:
+        """With `live`, a slow finder may use a thread of its own."""
+
+    @property
+    def busy(self) -> bool:
+        return False
+
+    def start(self, scene: Scene, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def collect(self, pts: float) -> Finds | None:
+        """Called for every frame."""
+        ready, self._ready = self._ready, None
+        return ready
+
+    def close(self) -> None:
+        """End its thread, if it has one."""
 
 
 def centred(corners: np.ndarray) -> np.ndarray:

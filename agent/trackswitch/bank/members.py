@@ -4,17 +4,17 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from trackswitch.bank.blobs import BlobFinder, BlobTracker
-from trackswitch.bank.finds import Finds
+from trackswitch.bank.boxes import BoxTracker
+from trackswitch.bank.detector import DetectorFinder
+from trackswitch.bank.finds import Finder, Finds
 from trackswitch.bank.mean_shift import MeanShift
+from trackswitch.bank.net import NetFinder
 from trackswitch.bank.particles import Particles
 from trackswitch.book import Book
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
-from trackswitch.settings import Tracking
 
-
-class Finder(Protocol):
-    def find(self, scene: Scene, frame: Frame) -> Finds: ...
+FUSED = "net+detector"
 
 
 class Tracker(Protocol):
@@ -22,17 +22,27 @@ class Tracker(Protocol):
 
 
 class Member(NamedTuple):
-    finder: str
+    source: str
+    """A finder, or several joined by `+`."""
     tracker: Callable[[], Tracker]
     every_frame: bool
     """Otherwise it searches only measured frames, and the Kalman filters carry its tracks in between."""
     cost: int
-    """Its rank in CPU time."""
+    """Its rank in CPU time at a camera's usual rate."""
+    judged_as: str
+    """The tracker whose model predicts it."""
+
+    @property
+    def finders(self) -> list[str]:
+        return self.source.split("+")
 
 
-FINDERS: dict[str, Callable[[Tracking], Finder]] = {"blobs": lambda _: BlobFinder()}
+FINDERS: dict[str, type[Finder]] = {"blobs": BlobFinder, "net": NetFinder, "detector": DetectorFinder}
 MEMBERS = {
-    "cc": Member("blobs", BlobTracker, every_frame=True, cost=1),
-    "ms": Member("blobs", lambda: BlobTracker(MeanShift()), every_frame=True, cost=2),
-    "pf": Member("blobs", lambda: BlobTracker(Particles()), every_frame=True, cost=3),
+    "cc": Member("blobs", BlobTracker, True, 1, "cc"),
+    "ms": Member("blobs", lambda: BlobTracker(MeanShift()), True, 2, "ms"),
+    "pf": Member("blobs", lambda: BlobTracker(Particles()), True, 3, "pf"),
+    "net": Member("net", BoxTracker, False, 2, "net"),
+    "detector": Member("detector", BoxTracker, False, 4, "net"),
+    FUSED: Member(FUSED, BoxTracker, False, 5, "net"),
 }

@@ -6,13 +6,12 @@ import cv2
 import numpy as np
 
 from trackswitch.book.book import Book
-from trackswitch.book.entry import UNCLASSIFIED, Entry
+from trackswitch.book.entry import Entry
 from trackswitch.messages import Event, Track, TrackEnd, TrackStart
 from trackswitch.settings import Tracking
 
 Polygon = Sequence[Sequence[float]]
 """Corners as (x, y) fractions of the picture."""
-DEFAULT_CLASSES = ("person", "vehicle", UNCLASSIFIED)
 COAST_S = 0.3
 """How long a track is still shown after it was last found."""
 HIDDEN_COAST_S = 0.9
@@ -22,7 +21,6 @@ HIDDEN_COAST_S = 0.9
 class Reporter:
     def __init__(self, settings: Tracking, ids: Iterator[int], ignore: Sequence[Polygon]) -> None:
         self._settings, self._ids = settings, ids
-        self._classes = settings.classes or DEFAULT_CLASSES
         self._ignore = [np.array(polygon, np.float32) for polygon in ignore]
         self._last_shown: dict[int, Track] = {}
 
@@ -53,7 +51,7 @@ class Reporter:
 
     def _shows(self, entry: Entry, book: Book) -> bool:
         settings = self._settings
-        if not entry.confirmed or entry.label not in self._classes:
+        if not entry.confirmed or (settings.classes and entry.label not in settings.classes):
             return False
         if entry.missed and entry.pts - entry.seen > (HIDDEN_COAST_S if entry.hidden else COAST_S):
             return False

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from trackswitch.cli.options import TrackingOptions
+from trackswitch.errors import TrackswitchError
 
 
 def command(
@@ -10,6 +11,8 @@ def command(
     out: Path,
     messages: Path | None = None,
     render: Path | None = None,
+    config: Path | None = None,
+    camera: str | None = None,
     tracking: TrackingOptions | None = None,
 ) -> None:
     """Track a recording and write MOTChallenge rows.
@@ -24,6 +27,10 @@ def command(
         Also write what the daemon would publish, one JSON body a line.
     render
         Also write a video with the tracks drawn on it.
+    config
+        Take the settings, zones, lines and alarms of a camera in this file.
+    camera
+        That camera's name.
     """
     from trackswitch.monitor import Monitoring
     from trackswitch.offline.outputs import check_outputs
@@ -31,7 +38,15 @@ def command(
     from trackswitch.settings import Tracking
     from trackswitch.source.recording import Recording
 
-    recording = Recording(video)
-    settings = (tracking or TrackingOptions()).over(Tracking())
-    check_outputs(filter(None, (out, messages, render)), [video])
-    track_recording(recording, settings, Monitoring(), "cam1", out, messages, render)
+    if bool(config) != bool(camera):
+        raise TrackswitchError("--config and --camera go together")
+    settings, monitoring = Tracking(), Monitoring()
+    if config and camera:
+        from trackswitch.config import camera_settings
+
+        chosen = camera_settings(config, camera)
+        settings, monitoring = chosen.tracking, chosen.monitoring
+    settings, recording = (tracking or TrackingOptions()).over(settings), Recording(video)
+    inputs = (video, config, settings.detector, settings.net)
+    check_outputs(filter(None, (out, messages, render)), [Path(path) for path in inputs if path])
+    track_recording(recording, settings, monitoring, camera or "cam1", out, messages, render)

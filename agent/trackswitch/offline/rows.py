@@ -1,8 +1,9 @@
 """Tracks as MOTChallenge rows."""
 
 from trackswitch.messages import Tracks
+from trackswitch_models.coco import VEHICLES
 
-CLASSES = {"person": 1} | dict.fromkeys(("vehicle", "car", "truck", "bus", "motorcycle"), 3)
+CLASSES = {"person": 1} | dict.fromkeys(("vehicle", *VEHICLES), 3)
 ROW = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.2f,%d,%d\n"
 
 

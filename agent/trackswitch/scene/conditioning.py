@@ -35,13 +35,18 @@ class Conditioner:
         noise = measures.noise * self.gain * min(self._size[0] / source_width, 1) * (0.4 if self.despeckle else 1)
         self.average = noise > NOISY * (0.7 if self.average else 1)
 
-    def apply(self, frame: Frame) -> np.ndarray:
-        """uint8 (3, H, W) YUV at working size."""
-        picture = np.empty((3, self._size[1], self._size[0]), np.uint8)
+    def clean(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
+        """uint8 (3, H, W) YUV at `size`, despeckled and brightened."""
+        picture = np.empty((3, size[1], size[0]), np.uint8)
         for plane, out, zero in zip((frame.y, *frame.uv), picture, (0, 128, 128), strict=True):
             resize(cv2.medianBlur(plane, 3) if self.despeckle else plane, out)
             if self.gain != 1:
                 cv2.addWeighted(out, self.gain, out, 0, zero * (1 - self.gain), dst=out)
+        return picture
+
+    def apply(self, frame: Frame) -> np.ndarray:
+        """The same at working size, and averaged over time."""
+        picture = self.clean(frame, self._size)
         if self.average and self._last:
             past = min(math.exp((self._last[0] - frame.pts) / AVERAGING_S), 0.7)
             rows = picture.reshape(-1, self._size[0])

@@ -67,6 +67,12 @@ class Scene:
     def learning(self) -> bool:
         return self.age_s < LEARNING_S
 
+    def bgr(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
+        """The frame of the last look, conditioned, at another size."""
+        sharper = min(frame.width, size[0]) > 1.1 * self.size[0] and not self._conditioner.average
+        y, u, v = self._conditioner.clean(frame, size) if sharper else self.picture
+        return cv2.resize(cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR), size)
+
     def glance(self, frame: Frame) -> None:
         """A frame that no tracker wants. It still helps to average noise away."""
         if self._conditioner.average and not frame.suspect:

@@ -7,47 +7,63 @@ import msgspec
 
 from trackswitch.bank.members import MEMBERS
 from trackswitch.errors import TrackswitchError
-from trackswitch.selector.predictors import PaperPredictor, Predictor
+from trackswitch.selector.evidence import FEATURES
+from trackswitch.selector.predictors import PaperPredictor, Predictor, ScenePredictor
 from trackswitch.settings import Tracking
+from trackswitch_models import paper
 from trackswitch_models.card import SHIPPED, read_card
-from trackswitch_models.paper import PaperModel
+from trackswitch_models.selectors import Models
 
 MEASURING_PERIOD_S = 0.2
+PAPER_TRACKERS = ("cc", "ms", "pf")
 
 
 @dataclass(frozen=True)
 class Plan:
     predictor: Predictor
-    first: str
-    choices: dict[str, int]
-    """The trackers that `auto` may switch to, with their costs. Empty for a fixed tracker."""
-    least_f: float
-    conditioned: bool
-    period_s: float
+    trackers: list[str]
+    """Those that may run. It starts with the first."""
+    paper: bool
     models: dict[str, str]
+
+    @property
+    def period_s(self) -> float:
+        return 0.0 if self.paper else MEASURING_PERIOD_S
 
 
 def make_plan(settings: Tracking, predictor: Predictor | None = None) -> Plan:
+    _check(settings)
+    if predictor:
+        return Plan(predictor, _runnable(settings, settings.profile == "paper"), settings.profile == "paper", {})
+    folder = Path(settings.selector) if settings.selector else SHIPPED / settings.profile
+    card = read_card(folder)
+    is_paper = card.profile == "paper"  # a selector brings the profile that it was trained under
+    if settings.profile == "paper" and not is_paper:
+        raise TrackswitchError(f"{folder}: this selector was not trained with --profile paper")
+    trackers = _runnable(settings, is_paper)
+    judged = PAPER_TRACKERS if is_paper else list(dict.fromkeys([*PAPER_TRACKERS, "net", *trackers]))
+    models = Models(folder, card, paper.FEATURES if is_paper else FEATURES, {MEMBERS[n].judged_as for n in judged})
+    predictor = PaperPredictor(models) if is_paper else ScenePredictor(models, judged)
+    return Plan(predictor, trackers, is_paper, {"selector": card.digest})
+
+
+def _check(settings: Tracking) -> None:
     try:
         msgspec.convert(msgspec.to_builtins(settings), Tracking)  # a constructor checks nothing
     except (msgspec.ValidationError, TypeError) as error:
         raise TrackswitchError(f"bad tracking setting: {error}") from None
     if settings.tracker not in ("auto", *MEMBERS):
         raise TrackswitchError(f"there is no tracker {settings.tracker!r}: choose auto, {', '.join(MEMBERS)}")
-    profile, names, models = settings.profile, list(MEMBERS), {}
-    if predictor is None:
-        folder = Path(settings.selector) if settings.selector else SHIPPED / "paper"
-        card = read_card(folder)
-        names, models = card.trackers, {"selector": card.digest}
-        predictor = PaperPredictor(PaperModel(folder, card))
-    paper = profile == "paper"
-    auto = settings.tracker == "auto"
-    return Plan(
-        predictor=predictor,
-        first=names[0] if auto else settings.tracker,
-        choices=dict.fromkeys(names, 0) if auto else {},
-        least_f=0.0,
-        conditioned=not paper,
-        period_s=0.0 if paper else MEASURING_PERIOD_S,
-        models=models,
-    )
+    if settings.min_size > settings.max_size:
+        raise TrackswitchError(f"min_size {settings.min_size} is above max_size {settings.max_size}")
+
+
+def _runnable(settings: Tracking, is_paper: bool) -> list[str]:
+    if is_paper and (settings.detector or settings.tracker not in ("auto", *PAPER_TRACKERS)):
+        raise TrackswitchError("the paper's profile has only the trackers cc, ms and pf, and takes no detector")
+    if settings.tracker != "auto":
+        return [settings.tracker]
+    if is_paper:
+        return list(PAPER_TRACKERS)
+    usable = [name for name, member in MEMBERS.items() if settings.detector or "detector" not in member.finders]
+    return sorted(usable, key=lambda name: (MEMBERS[name].every_frame, -MEMBERS[name].cost))

@@ -1,8 +1,9 @@
 """The sliding window, and the decision to switch."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from trackswitch.bank.members import MEMBERS
 from trackswitch.messages import Switch
 from trackswitch.settings import Tracking
 
@@ -13,15 +14,18 @@ SUDDEN_S, SUDDEN_DROP = 1.0, 0.15
 """It also falls, without waiting for the window, when the last second is this much lower still."""
 LEVEL = 0.005
 """Predictions this close are level."""
+CLASSLESS_HANDICAP = 0.05
 
 
 class Selector:
-    def __init__(self, settings: Tracking, first: str, costs: Mapping[str, int], least_f: float) -> None:
-        """It chooses among the trackers in `costs`, and never moves to one predicted below `least_f`."""
-        self.active = first
+    def __init__(self, settings: Tracking, trackers: Sequence[str], paper: bool) -> None:
+        """It starts with the first of `trackers`. With `paper`, it goes by the predictions alone."""
+        self.active = trackers[0]
         self.predicted: dict[str, float] = {}
         self.reliable = False
-        self._settings, self._costs, self._least_f = settings, costs, least_f
+        self._settings = settings
+        self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
+        self._classless = set() if paper else {name for name in trackers if MEMBERS[name].source == "blobs"}
         self._window: deque[tuple[int, float, Mapping[str, float]]] = deque()
         self._free_at: float | None = None
 
@@ -34,7 +38,7 @@ class Selector:
         self.predicted = {name: sum(row[name] for row in rows) / len(rows) for name in predictions}
         if self._free_at is None:
             self._free_at = pts + FIRST_DECISION_S
-        switch = self._decide() if pts >= self._free_at else None
+        switch = self._decide() if pts >= self._free_at and len(self._costs) > 1 else None
         if switch:
             self.active, self._free_at = switch.to, pts + self._settings.dwell_s
         if self.active in predictions:
@@ -44,16 +48,21 @@ class Selector:
         return switch
 
     def _decide(self) -> Switch | None:
-        able = {name: self.predicted[name] for name in self._costs if self.predicted[name] >= self._least_f}
-        if not able:
-            return None
-        best = max(able.values())
-        choice = min((name for name in able if able[name] >= best - LEVEL), key=self._costs.__getitem__)
-        now, then = self.predicted[self.active], able[choice]
-        if then > now + self._settings.margin:
+        worth = {name: self._worth(name) for name in self._costs}
+        level = [name for name in worth if worth[name] >= max(worth.values()) - LEVEL]
+        choice = min(level, key=self._costs.__getitem__)
+        now, then = self.predicted[self.active], self.predicted[choice]
+        if worth[choice] > worth[self.active] + self._settings.margin:
             reason, detail = "better", f"{choice} is predicted to track better than {self.active}"
         elif self._costs[choice] < self._costs[self.active]:
             reason, detail = "cheaper", f"{choice} is predicted to track as well as {self.active}, for less CPU"
         else:
             return None
         return Switch(from_=self.active, to=choice, reason=reason, detail=f"{detail}: F {then:.2f} against {now:.2f}.")
+
+    def _worth(self, name: str) -> float:
+        """Blobs cannot tell a person from rain, and have no class, so they must earn their place by more."""
+        f = self.predicted[name]
+        if name not in self._classless:
+            return f
+        return f - CLASSLESS_HANDICAP if f >= RELIABLE_AGAIN_F else f - 1

@@ -1,11 +1,9 @@
 """The paper's training: sequences under salt-and-pepper noise, three measures a frame, and each frame's F."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from trackswitch.bank.finds import Finds
 from trackswitch.lab.distortions.versions import REFERENCE, Version
 from trackswitch.lab.scoring import frame_counts
 from trackswitch.lab.sequence import Sequence
@@ -13,11 +11,12 @@ from trackswitch.lab.training.runs import run_side_by_side
 from trackswitch.pipeline import Pipeline
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
-from trackswitch.selector.predictors import paper_features
+from trackswitch.selector.plan import PAPER_TRACKERS
+from trackswitch.selector.predictors import Predictor, paper_features
 from trackswitch.settings import Tracking
 from trackswitch_models import fitting
 
-TRACKERS = ("cc", "ms", "pf")
+TRACKERS = PAPER_TRACKERS
 VERSIONS = (REFERENCE, *(Version("speckle", density) for density in (0.02, 0.05, 0.1, 0.2, 0.4)))
 
 
@@ -29,12 +28,9 @@ class Sample:
     """Each tracker's F for each frame: NaN where there are neither objects nor tracks."""
 
 
-class _Recorder:
+class _Recorder(Predictor):
     def __init__(self) -> None:
         self.rows: list[tuple[float, float, float]] = []
-
-    def notice(self, found: Mapping[str, Finds]) -> None:
-        """The paper predicts from the picture alone."""
 
     def predict(self, measures: Measures, scene: Scene) -> dict[str, float]:
         self.rows.append(paper_features(measures))

@@ -1,0 +1,80 @@
+"""The finder of `detector`: a user's model, run off the frame's path."""
+
+import copy
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+import cv2
+import numpy as np
+
+from trackswitch.bank.finds import Finder, Finds
+from trackswitch.errors import TrackswitchError
+from trackswitch.frame import Frame
+from trackswitch.scene import Scene
+from trackswitch.settings import Tracking
+from trackswitch_models import coco
+from trackswitch_models.detector import Detector
+
+LEAST_SCORE = 0.1
+SUPPRESS_IOU = 0.5
+MOST_FINDS = 300
+SLOW_STREAM_S = 0.09
+"""With frames this far apart, a result is waited for (live: for half a frame). Otherwise it is one frame late."""
+
+
+class DetectorFinder(Finder):
+    def __init__(self, settings: Tracking, live: bool) -> None:
+        if not settings.detector:
+            raise TrackswitchError("the tracker `detector` needs a model: give --detector MODEL.onnx")
+        self._model = model = Detector(settings.detector, settings.detector_names, settings.provider)
+        self.models = {"detector": model.digest}
+        everyday = model.names in (coco.NAMES_80, coco.NAMES_91)
+        wanted = settings.classes or (("person", "vehicle") if everyday else None)
+        labels = ["vehicle" if name in coco.VEHICLES and name not in settings.classes else name for name in model.names]
+        self._columns = [index for index, label in enumerate(labels) if wanted is None or label in wanted]
+        self._labels = [labels[index] for index in self._columns]
+        self.labels = frozenset(self._labels)
+        self._thread = ThreadPoolExecutor(1, "detector") if live else None
+        self._running: Future[Finds] | None = None
+        self._started = self._last_pts = -np.inf
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def start(self, scene: Scene, frame: Frame) -> None:
+        if self._running:
+            return
+        work = scene.bgr(frame, self._model.fit(frame.width, frame.height)), copy.copy(scene)
+        self._started = frame.pts
+        if self._thread:
+            self._running = self._thread.submit(self._find, *work)
+        else:
+            self._running = Future()
+            self._running.set_result(self._find(*work))
+
+    def collect(self, pts: float) -> Finds | None:
+        gap, self._last_pts = pts - self._last_pts, pts
+        if not self._running or (pts == self._started and gap < SLOW_STREAM_S):
+            return None
+        if not wait([self._running], min(gap / 2, 0.2) if pts == self._started else 0).done:
+            return None
+        done, self._running = self._running, None
+        return done.result()
+
+    def close(self) -> None:
+        if self._thread:
+            self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _find(self, image: np.ndarray, scene: Scene) -> Finds:
+        corners, every_score = self._model.detect(image)
+        by_class = every_score[:, self._columns]
+        scores = np.minimum(by_class.max(1, initial=0), 1)
+        corners = np.clip(corners * (np.divide(scene.size, image.shape[1::-1]).tolist() * 2), 0, scene.size * 2)
+        sizes = corners[:, 2:] - corners[:, :2]
+        kept = np.flatnonzero((scores > LEAST_SCORE) & (sizes >= 2).all(1))
+        if self._model.layout.suppress and len(kept):
+            boxes = np.hstack([corners[kept, :2], sizes[kept]]).tolist()
+            kept = kept[np.array(cv2.dnn.NMSBoxes(boxes, scores[kept].tolist(), 0, SUPPRESS_IOU), int)]
+        kept = kept[np.argsort(-scores[kept], kind="stable")[:MOST_FINDS]]
+        labels = [self._labels[by_class[row].argmax()] for row in kept]
+        return Finds.in_scene(scene, corners[kept], scores[kept], labels)

@@ -1,0 +1,76 @@
+"""Short, seeded excerpts of labelled and simulated scenes, each under a condition of its own."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+
+from trackswitch.lab.distortions.versions import Version, distort
+from trackswitch.lab.labels.rows import FRAME
+from trackswitch.lab.sequence import Sequence
+from trackswitch.lab.simulator import Scene, random_scene
+
+SECONDS = 8
+RATES = (3, 5, 7, 10, 10, 12.5)
+CONDITIONS: list[list[tuple[str, float, float]]] = [
+    [], [], [], [("speckle", 0.02, 0.25)], [("speckle", 0.2, 0.9)], [("noise", 0.03, 0.25)], [("noise", 0.2, 1.2)],
+    [("gain", 0.15, 0.6)], [("gain", 0.01, 0.1), ("noise", 0.005, 0.02)], [("gain", 1.5, 3)], [("gain", 3, 30)],
+    [("crf", 30, 51)], [("size", 0.1, 0.5)], [("defocus", 1.5, 6)], [("defocus", 6, 60)], [("motion", 5, 40)],
+    [("night", 0.03, 0.4), ("crf", 24, 32)], [("fog", 0.5, 6)], [("rain", 0.2, 2)],
+]  # fmt: skip
+"""Families with the range of their levels. They reach ruin, so that the selector learns what failure looks like."""
+SAME_VIEW = 0.6
+
+
+def excerpt(sequence: Sequence, rng: np.random.Generator) -> Sequence:
+    length = min(round(SECONDS * sequence.rate), sequence.length)
+    skipped = int(rng.integers(sequence.length - length + 1))
+    labels = sequence.labels[sequence.labels[:, FRAME] > skipped]
+    labels[:, FRAME] -= skipped
+    cut = replace(sequence, labels=labels, read=partial(_after, sequence, skipped)).head(length)
+    return distort(cut, Version("rate", min(rng.choice(RATES) / sequence.rate, 1)))
+
+
+def _after(sequence: Sequence, skipped: int) -> Iterator[np.ndarray]:
+    return itertools.islice(sequence.images(), skipped, None)
+
+
+def simulated(rng: np.random.Generator) -> Sequence:
+    street, crowd = rng.random() < 0.2, int(rng.choice([1, 2, 3, 5, 8, 14]))
+    nuisances = [name for name in ("rain", "insects", "headlights") if rng.random() < 0.08]
+    scene = random_scene(
+        int(rng.integers(10**6, 10**9)),
+        people=0 if street else crowd,
+        vehicles=crowd if street else 0,
+        present_at_start=rng.random() < 0.7,
+        size=(384, 288),
+        rate=float(rng.choice(RATES)),
+        seconds=SECONDS,
+        view="oblique" if street else rng.choice(["oblique", "oblique", "side", "overhead"]).item(),
+        setting="street" if street else "square",
+        poles=int(rng.integers(3)),
+        nuisances=nuisances,
+    )
+    return as_sequence(scene)
+
+
+def as_sequence(scene: Scene) -> Sequence:
+    return Sequence(f"simulated-{scene.seed}", scene.rate, scene.size, scene.length, scene.truth(), scene.images)
+
+
+def degrade(sequence: Sequence, condition: int, rng: np.random.Generator) -> Sequence:
+    for family, low, high in CONDITIONS[condition % len(CONDITIONS)]:
+        level = math.exp(rng.uniform(math.log(low), math.log(high)))
+        sequence = distort(sequence, Version(family, round(level) if family == "crf" else level))
+    return sequence
+
+
+def views(sequences: list[Sequence]) -> list[str]:
+    """A name for each sequence's camera view. Clips whose first pictures correlate share one."""
+    thumbnails = [cv2.resize(next(s.images()), (32, 24), interpolation=cv2.INTER_AREA).mean(2) for s in sequences]
+    alike = np.atleast_2d(np.corrcoef([(t + np.eye(24, 32)).ravel() for t in thumbnails])) > SAME_VIEW
+    return [sequences[row.argmax()].name for row in alike]

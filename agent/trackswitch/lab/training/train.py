@@ -1,0 +1,61 @@
+"""From labelled sequences to a selector's folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from trackswitch.errors import TrackswitchError
+from trackswitch.lab.distortions.versions import distort
+from trackswitch.lab.sequence import Sequence
+from trackswitch.lab.training import default, episodes, paper
+from trackswitch.lab.training.probe import probe
+from trackswitch.progress import with_progress
+from trackswitch.selector.evidence import FEATURES
+from trackswitch_models.card import CARD, Card
+from trackswitch_models.net import Net
+from trackswitch_models.paper import FEATURES as PAPER_FEATURES
+
+Trained = tuple[Card, dict[str, bytes]]
+
+
+def check_folder(out: Path, overwrite: bool) -> None:
+    """Before the long part, so that it is not wasted."""
+    out.mkdir(parents=True, exist_ok=True)
+    if not overwrite and ((out / CARD).exists() or any(out.glob("*.onnx"))):
+        raise TrackswitchError(f"{out} already holds a model: choose another folder, or give --overwrite")
+
+
+def train_paper(sequences: list[Sequence], jobs: int) -> Trained:
+    versions = [(distort(sequence, version),) for sequence in sequences for version in paper.VERSIONS]
+    models = paper.fit(_run(paper.collect, versions, jobs))
+    card = Card(profile="paper", trackers=list(paper.TRACKERS), features=PAPER_FEATURES)
+    card.probe, card.data = probe(card.trackers, "paper"), [sequence.name for sequence in sequences]
+    return card, models
+
+
+def train_default(sequences: list[Sequence], excerpts: int, scenes: int, net: str | None, jobs: int) -> Trained:
+    """`excerpts` are taken of each camera view, shared among its clips."""
+    Net(path=net)  # a bad one is refused now
+    names = episodes.views(sequences)
+    views = {view: [s for s, name in zip(sequences, names, strict=True) if name == view] for view in names}
+    plan = [(view, clips[i % len(clips)], i) for view, clips in views.items() for i in range(excerpts)]
+    work = [*plan, *((default.SIMULATED, None, i) for i in range(scenes))]
+    models, validation = default.fit(_run(_episode, [(*job, seed, net) for seed, job in enumerate(work)], jobs))
+    card = Card(profile="default", trackers=list(default.TRACKERS), features=FEATURES, validation=validation)
+    card.probe, card.net = probe(card.trackers, "default"), Net().digest
+    card.data = [*(sequence.name for sequence in sequences), f"{scenes} simulated scenes"]
+    return card, models
+
+
+def _episode(view: str, clip: Sequence | None, condition: int, seed: int, net: str | None) -> dict[str, default.Lesson]:
+    rng = np.random.default_rng(seed)
+    clean = episodes.excerpt(clip, rng) if clip else episodes.simulated(rng)
+    return default.collect(episodes.degrade(clean, condition, rng), view, net)
+
+
+def _run(function: Callable[..., Any], arguments: list[Any], jobs: int) -> list[Any]:
+    results = Parallel(jobs, return_as="generator")(delayed(function)(*each) for each in arguments)
+    return list(with_progress(results, len(arguments), "Running the trackers"))

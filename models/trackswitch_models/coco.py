@@ -1,0 +1,14 @@
+"""The class names of the COCO data set, which most published detectors use."""
+
+_BY_ID = (
+    ",person,bicycle,car,motorcycle,airplane,bus,train,truck,boat,traffic light,fire hydrant,,stop sign,parking meter,"
+    "bench,bird,cat,dog,horse,sheep,cow,elephant,bear,zebra,giraffe,,backpack,umbrella,,,handbag,tie,suitcase,frisbee,"
+    "skis,snowboard,sports ball,kite,baseball bat,baseball glove,skateboard,surfboard,tennis racket,bottle,,wine glass,"
+    "cup,fork,knife,spoon,bowl,banana,apple,sandwich,orange,broccoli,carrot,hot dog,pizza,donut,cake,chair,couch,"
+    "potted plant,bed,,dining table,,,toilet,,tv,laptop,mouse,remote,keyboard,cell phone,microwave,oven,toaster,sink,"
+    "refrigerator,,book,clock,vase,scissors,teddy bear,hair drier,toothbrush"
+)
+NAMES_91 = tuple(_BY_ID.split(","))
+"""By category id, as DETR numbers them. Unused ids have no name."""
+NAMES_80 = tuple(filter(None, NAMES_91))
+VEHICLES = ("car", "motorcycle", "bus", "truck")

@@ -1,0 +1,42 @@
+"""Running a selector's models: one for each tracker, from features to its F-measure."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import onnxruntime as ort
+
+from trackswitch_models.card import CARD, Card
+from trackswitch_models.errors import ModelError
+from trackswitch_models.paper import from_bins
+from trackswitch_models.runtime import digest, open_session
+
+
+class Models:
+    def __init__(self, folder: Path, card: Card, features: list[str], trackers: Collection[str]) -> None:
+        """Refuses a selector that does not take `features` or does not know `trackers`."""
+        if card.features != features:
+            raise ModelError(f"{folder}: the selector takes {', '.join(card.features)}, not {', '.join(features)}")
+        if missing := set(trackers) - set(card.trackers):
+            raise ModelError(f"{folder}: the selector was not trained for {', '.join(sorted(missing))}")
+        self.trackers = [name for name in card.trackers if name in trackers]
+        self._sessions = {name: _open(folder / f"{name}.onnx", card) for name in self.trackers}
+        self._binned = card.profile == "paper"
+
+    def predict(self, tracker: str, rows: np.ndarray) -> np.ndarray:
+        """F from 0 to 1 for each row of features."""
+        output = run_model(self._sessions[tracker], rows)
+        return from_bins(output) if self._binned else np.minimum(np.maximum(output, 0), 1)
+
+
+def run_model(session: ort.InferenceSession, rows: np.ndarray) -> np.ndarray:
+    return session.run(None, {"features": rows.astype(np.float32)})[0].ravel()
+
+
+def _open(path: Path, card: Card) -> ort.InferenceSession:
+    session = open_session(path)
+    if digest(path) != card.files.get(path.name):
+        raise ModelError(f"{path}: the file is not the one that {CARD} describes")
+    if [(given.name, given.shape[1:]) for given in session.get_inputs()] != [("features", [len(card.features)])]:
+        raise ModelError(f"{path}: the model does not take the {len(card.features)} features that {CARD} lists")
+    return session
