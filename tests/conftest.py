@@ -25,3 +25,21 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, timeout=200, env=environment, **options)
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("REQUIRE_TOOLS") and "footage" not in str(report.longrepr[-1]):
+        report.outcome, report.longrepr = "failed", f"REQUIRE_TOOLS is set, but the test skipped: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Compile the kernels once, before the workers start, so that no test spends its timeouts on that."""
+    if not hasattr(session.config, "workerinput") and session.config.getoption("numprocesses", None):
+        from trackswitch import Tracking
+        from trackswitch.warmup import warm_up
+
+        warm_up(Tracking())
