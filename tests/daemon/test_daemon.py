@@ -52,7 +52,7 @@ def fetch(daemon, path):
 def test_a_reload_touches_only_what_changed(configure):
     zone = {"zones": {"all": {"points": [[0, 0], [1, 0], [1, 1], [0, 1]]}}}
     before = {"same": {}, "zoned": {}, "changed": {}, "removed": {}}
-    after = {"same": {}, "zoned": zone, "changed": {"tracker": "ms", "selector": ""}, "added": {}}
+    after = {"same": {}, "zoned": zone, "changed": {"tracker": "ms"}, "added": {}}
     with Daemon(configure(before)) as daemon, Recorder(daemon.addresses) as heard:
         heard.wait("event", "changed", lambda event: isinstance(event, TrackStart))
         assert daemon.reload(lambda: configure(after))

@@ -96,6 +96,7 @@ def test_it_ends_with_its_files_and_says_if_one_was_cut_short(tmp_path):
         (["notes.txt"], "notes.txt: not a video"),
         (["CLIP", "--publish", "BUSY"], "the port is already in use"),
         (["CLIP", "--selector", "."], "no card.json"),
+        (["CLIP", "--detector", "notes.txt"], "notes.txt"),
         (["huge.y4m"], "above the limit of 8K"),
         (["admin:s3cr3t@127.0.0.1/stream"], "neither a file nor a URL"),
         (["CLIP", "--tracker", "rtsp://admin:s3cr3t@127.0.0.1/"], "no tracker"),

@@ -27,8 +27,8 @@ def cheapest(folder):
 
     rows = np.zeros((10, 3))
     model = export(fit_paper(rows, np.ones(10)), rows)
-    card = Card(profile="paper", trackers=["cc"], features=FEATURES)
-    write_selector(folder / "selector", card, {"cc": model})
+    card = Card(profile="paper", trackers=["cc", "ms", "pf"], features=FEATURES)
+    write_selector(folder / "selector", card, dict.fromkeys(card.trackers, model))
     return CHEAP | {"selector": str(folder / "selector")}
 
 

@@ -94,7 +94,7 @@ def _about(what: str) -> Iterator[None]:
 
 
 def _document(tables: dict[str, Any]) -> Document:
-    if tables.get("version", VERSION) != VERSION:
+    if convert(tables.get("version", VERSION), int, "version") != VERSION:
         raise TrackswitchError(f"the config is version {tables['version']!r}, and this release reads {VERSION}")
     for key in tables.keys() & KEYS.keys() - fields_of(Document).keys():
         raise TrackswitchError(f"unknown key {key!r} in the top level: it belongs under [defaults] or [cameras.NAME]")

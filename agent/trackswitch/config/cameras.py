@@ -16,7 +16,7 @@ from trackswitch.source.settings import Reading
 
 PARTS = {part: fields_of(part) for part in (Login, Reading, Tracking, Monitoring)}
 KEYS = {key: type_ for fields in PARTS.values() for key, type_ in fields.items()}
-MODEL_KEYS = {"selector", "detector"}
+MODEL_KEYS = {"selector", "detector", "net"}
 MOST_SECRET_BYTES = 4096
 
 
