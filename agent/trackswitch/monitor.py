@@ -1,6 +1,7 @@
 """What an operator is told about one camera: its alarms, zones and counting lines."""
 
 import copy
+import math
 import threading
 from collections.abc import Sequence
 from typing import Annotated, Protocol
@@ -18,6 +19,8 @@ from trackswitch.messages import ActiveAlarm, Event, LineTotals, Quality, TrackE
 from trackswitch.messages.shapes import Shapes
 
 MAX_SHAPES = 64
+COUNT_EVERY_S = 0.13
+"""A crossing is found between two positions, so counting need not see every frame."""
 
 
 class Monitoring(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -48,7 +51,7 @@ class Monitor:
 
     def __init__(self, settings: Monitoring | None = None) -> None:
         self._lock = threading.Lock()
-        self._health = Health()
+        self._health, self._counted = Health(), -math.inf
         self._zones: dict[str, ZoneCounter] = {}
         self._lines: dict[str, LineCounter] = {}
         self._totals: dict[str, LineTotals] = {}
@@ -75,14 +78,21 @@ class Monitor:
         with self._lock:
             if analysis.quality:
                 events += self._health.observe(frame, analysis.quality, tracks)
-            for zone in self._zones.values():
-                events += zone.update(tracks, [event.id for event in analysis.events if isinstance(event, TrackEnd)])
-            for name, line in self._lines.items():
-                if name not in self._totals:
-                    self._totals[name] = LineTotals({}, frame.time)
-                events += line.update(tracks, self._totals[name].totals)
+            if analysis.events or not 0 <= tracks.pts - self._counted < COUNT_EVERY_S:
+                events += self._count(tracks, analysis.events, frame.time)
         for event in events:
             event.frame, event.pts, event.time = tracks.frame, tracks.pts, frame.time
+        return events
+
+    def _count(self, tracks: Tracks, news: Sequence[Event], now: float) -> list[Event]:
+        self._counted = tracks.pts
+        events: list[Event] = []
+        for zone in self._zones.values():
+            events += zone.update(tracks, [event.id for event in news if isinstance(event, TrackEnd)])
+        for name, line in self._lines.items():
+            if name not in self._totals:
+                self._totals[name] = LineTotals({}, now)
+            events += line.update(tracks, self._totals[name].totals)
         return events
 
     def lost(self, now: float, detail: str | None = None) -> list[Event]:

@@ -6,14 +6,15 @@ from trackswitch.counting.settings import Polygon
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
 from trackswitch.health.frozen import FreezeJudge
-from trackswitch.health.latch import Latch
+from trackswitch.health.latch import MOMENT_S, Latch
 from trackswitch.health.look import Look, Sight, take_look
 from trackswitch.health.normal import Normal
 from trackswitch.health.picture import PICTURE_ALARMS, PictureJudge
 from trackswitch.health.settings import DEFAULT_TIMES, AlarmName, AlarmSettings
 from trackswitch.messages import ActiveAlarm, Alarm, Quality, Tracks
 
-LOOK_EVERY_S = 0.35
+CALM_LOOK_S, WARY_LOOK_S = 0.95, 0.35
+"""The time between looks: short only while the view is new, or a fault is waiting out its hold."""
 LONGEST_STEP_S = 2.0
 """One look never stands for more time than this, whatever the gap before it."""
 UNRELIABLE = "Tracks and counts from this camera cannot be trusted now. Check its picture and its light."
@@ -46,15 +47,16 @@ class Health:
     def observe(self, frame: Frame, quality: Quality, tracks: Tracks) -> list[Alarm]:
         step_s = frame.pts - self._looked
         if self._look is None or step_s < 0:
-            step_s = LOOK_EVERY_S / 2
-        elif step_s < LOOK_EVERY_S:
+            step_s = WARY_LOOK_S / 2
+        elif step_s < (WARY_LOOK_S if self.picture.unsure or 0 < self._troubled_s < 5 else CALM_LOOK_S):
             return []
         step_s = min(step_s, LONGEST_STEP_S)
         self._look, self._looked, self._lost = take_look(frame, quality, self._sight), frame.pts, None
         active = [name for name in PICTURE_ALARMS if self._latches[name].alarm]
         verdicts = self.picture.judge(self._look, self._sight, step_s, active)
         # A hand that nears the lens is blurred, then dark, then a cover. That is one fault, held from its start.
-        self._troubled_s = self._troubled_s + step_s if any(verdicts.values()) and not active else 0.0
+        troubled_s = self._troubled_s + step_s if self._troubled_s else MOMENT_S
+        self._troubled_s = troubled_s if any(verdicts.values()) and not active else 0.0
         frozen = self._freeze.judge(self._look, self._sight, tracks, step_s, self.picture.normal)
         # A covered or black picture does not change either, and has an alarm of its own.
         explained = any(fault for name, fault in verdicts.items() if name != "ImageTooNoisy")

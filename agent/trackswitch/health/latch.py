@@ -3,6 +3,7 @@
 from trackswitch.health.settings import DEFAULT_TIMES, AlarmName, AlarmSettings
 from trackswitch.messages import ActiveAlarm, Alarm
 
+MOMENT_S = 0.2
 RELAPSE_S = 60.0
 """A fault that returns this soon after clearing doubles the next clear time."""
 LONGEST_CLEAR_S = 24.0
@@ -26,7 +27,7 @@ class Latch:
         self.alarm: ActiveAlarm | None = None
         self._held_s = self._gone_s = 0.0
         self._quiet_s = RELAPSE_S
-        self._relapses = 0
+        self._relapses, self._faulty = 0, False
 
     def update(self, fault: str | None, step_s: float, now: float, head_start_s: float = 0.0) -> list[Alarm]:
         """`fault` is the sentence for the operator, or None when all has been well for the last `step_s`.
@@ -36,11 +37,13 @@ class Latch:
         hold_s, clear_s = DEFAULT_TIMES[self.name]
         hold_s = hold_s if self.settings.hold_s is None else self.settings.hold_s
         clear_s = clear_s if self.settings.clear_s is None else self.settings.clear_s
+        self._quiet_s += step_s
+        if bool(fault) != self._faulty:  # it may have changed only a moment ago
+            self._faulty, step_s = bool(fault), min(step_s, MOMENT_S)
         if self.alarm:
             self._gone_s = 0.0 if fault else self._gone_s + step_s
             clear_s = max(clear_s, min(clear_s * 2**self._relapses, LONGEST_CLEAR_S))
             return [] if fault or self._gone_s < clear_s else self.clear(CLEARED[self.name])
-        self._quiet_s += step_s
         # One good look in a bad spell sets the hold back, and does not start it again.
         self._held_s = self._held_s + step_s if fault else max(self._held_s - 2 * step_s, 0.0)
         if not (fault and self.settings.enabled) or max(self._held_s, min(head_start_s, 3 * self._held_s)) < hold_s:

@@ -50,8 +50,11 @@ class Look:
     """(6, 8) energy of broad edges."""
     detail: np.ndarray
     """(6, 8) energy of fine detail."""
+    floor: float
+    """The fine detail that noise alone gives: that of the plainest block."""
     level: float
     """The luma that nine tenths of the picture are below."""
+    median: float
     spread: float
     """From the darkest fiftieth to the brightest, in grey levels."""
     white: float
@@ -75,7 +78,8 @@ def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
     samples = cv2.resize(frame.y, (4 * WIDTH, 4 * HEIGHT), interpolation=cv2.INTER_LINEAR)
     fine = _halve(samples).astype(np.float32)
     shade = _halve(fine)
-    detail = cv2.Laplacian(fine, cv2.CV_32F)
+    bends = cv2.Laplacian(fine, cv2.CV_32F)
+    detail = pool(_halve(bends * bends) * sight.weights)
     smooth = cv2.GaussianBlur(shade, (3, 3), 0)
     gx, gy = cv2.Sobel(smooth, cv2.CV_32F, 1, 0, scale=1 / 8), cv2.Sobel(smooth, cv2.CV_32F, 0, 1, scale=1 / 8)
     xx, yy = gx * gx, gy * gy
@@ -89,7 +93,7 @@ def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
     directions = cv2.subtract(directions, cv2.blur(directions, (7, 7)))
 
     counts = np.cumsum(cv2.calcHist([shade], [0], sight.cells, [256], [0, 256]))
-    low, level, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.9, 0.98])).tolist()
+    low, median, level, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.5, 0.9, 0.98])).tolist()
     chroma = cv2.merge([cv2.resize(plane, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST) for plane in frame.uv])
     samples = cv2.bitwise_and(samples, sight.samples)
     return Look(
@@ -98,8 +102,10 @@ def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
         shade=shade,
         directions=directions,
         edges=edges,
-        detail=pool(_halve(detail * detail) * sight.weights),
+        detail=detail,
+        floor=float(detail.min(where=sight.blocks > 0.9 * sight.blocks.max(), initial=1e4)),
         level=level,
+        median=median,
         spread=high - low,
         white=1 - float(counts[WHITE - 1] / counts[-1]) if counts[-1] else 0.0,
         colour=float(cv2.meanStdDev(chroma, mask=sight.cells)[1].max()) / (high - low + 1) * 4,

@@ -18,12 +18,12 @@ Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 
 DEFAULT_TIMES: dict[AlarmName, tuple[float, float]] = {
     "SignalLoss": (3, 3),
-    "GlobalSceneChange": (3, 6),
-    "ImageTooDark": (3, 6),
-    "ImageTooBright": (3, 6),
-    "ImageTooBlurry": (3, 6),
-    "ImageFrozen": (2, 3),
-    "ImageTooNoisy": (4, 10),
+    "GlobalSceneChange": (2.5, 6),
+    "ImageTooDark": (2.5, 6),
+    "ImageTooBright": (2.5, 6),
+    "ImageTooBlurry": (2.5, 6),
+    "ImageFrozen": (1, 3),
+    "ImageTooNoisy": (2.5, 6),
     "TrackingUnreliable": (10, 10),
 }
 """Hold and clear, in seconds."""

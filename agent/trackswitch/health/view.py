@@ -1,13 +1,17 @@
 """One learnt appearance of a camera's scene, and how a look compares with it."""
 
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import partial
 from typing import Self
 
 import cv2
 import numpy as np
 
-from trackswitch.health.look import HEIGHT, WIDTH, Look, Sight, pool
+from trackswitch.health.look import BLOCKS, HEIGHT, WIDTH, Look, Sight, pool
 
+YOUNG_S = 2.0
 AGREES = 0.5
 """A block whose edge directions correlate this well shows the same thing."""
 LIGHT_S, SCENE_S, NEWCOMER_S, OPTICS_S = 10.0, 30.0, 300.0, 600.0
@@ -20,13 +24,16 @@ class Likeness:
     """(6, 8) bool"""
     kept: float
     """The share of the view's structure that is still there."""
-    kept_where_lit: float
+    trace: float
+    """Correlation of edge directions over the whole picture: faint, but above chance, when the light is new."""
     blank: float
     """The share of the view's structure where there is now nothing to see."""
-    layout: float
-    """Correlation of the broad patches of light and dark, which survive any defocus."""
+    layout: Callable[[], float]
+    """Correlation of the broad patches of light and dark, which survive any defocus. It is seldom needed."""
     sharpness: float
     """Fine detail for each unit of broad edge, where 1 is normal."""
+    grainier: bool
+    """Most of what is in sight has gained fine detail."""
 
 
 @dataclass(slots=True, eq=False)
@@ -42,6 +49,8 @@ class View:
     """The lowest `level` at which it has been healthy."""
     first_level: float
     """Where it began. An operator may accept a view that is all but black."""
+    median: float
+    spread: float
     white: float
     colour: float
     noise: float
@@ -49,30 +58,40 @@ class View:
     blur: float
     age_s: float
 
+    def __post_init__(self) -> None:
+        """It may have come from a file."""
+        shapes = [array.shape for array in (self.shade, self.directions, self.edges, self.detail)]
+        if shapes != [(HEIGHT, WIDTH), (HEIGHT, WIDTH, 2), BLOCKS[::-1], BLOCKS[::-1]]:
+            raise ValueError(f"a view cannot have arrays of shapes {shapes}")
+
     @classmethod
     def of(cls, look: Look) -> Self:
-        arrays = (look.shade.copy(), look.directions.copy(), look.edges.copy(), look.detail.copy())
-        return cls(*arrays, *[look.level] * 3, look.white, look.colour, look.noise, look.speckle, look.blur, 0.0)
+        shared = {f.name: copy.copy(getattr(look, f.name)) for f in fields(cls) if hasattr(look, f.name)}
+        return cls(**shared, dimmest=look.level, first_level=look.level, age_s=0.0)
 
-    def learn(self, look: Look, likeness: Likeness, step_s: float) -> None:
+    def learn(self, look: Look, likeness: Likeness, step_s: float, noisy: bool) -> None:
         self.age_s += step_s
 
-        def rate(memory_s: float) -> float:
-            return step_s / (min(self.age_s, memory_s) + step_s)
+        def rate(memory_s: float, doubt: float = 1.0) -> float:
+            """A young normal is a plain mean. Even so it is slow to take in what may be a fault setting in."""
+            return step_s / (min(self.age_s * (doubt if self.age_s > YOUNG_S else 1), memory_s) + step_s)
 
-        rates = np.where(likeness.agrees, np.float32(rate(SCENE_S)), np.float32(rate(NEWCOMER_S)))
+        optics = 0 if noisy else rate(OPTICS_S, 1 if likeness.kept > 0.7 and likeness.sharpness > 0.8 else 20)
+        rates = np.where(likeness.agrees, np.float32(rate(SCENE_S)), np.float32(rate(NEWCOMER_S, 6)))
         cells = cv2.resize(rates, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST)
         self.directions += (look.directions - self.directions) * cv2.merge([cells, cells])
-        cv2.accumulateWeighted(look.shade, self.shade, rate(SCENE_S))
+        cv2.accumulateWeighted(look.shade, self.shade, rate(SCENE_S, 1 if likeness.kept > 0.7 else 6))
         self.level += (look.level - self.level) * rate(LIGHT_S)
+        self.median += (look.median - self.median) * rate(LIGHT_S)
+        self.spread += (look.spread - self.spread) * rate(LIGHT_S)
         self.dimmest = min(self.dimmest, self.level)
-        self.white += (look.white - self.white) * rate(SCENE_S)
+        self.white += (look.white - self.white) * rate(SCENE_S, 4)
         self.colour += (look.colour - self.colour) * rate(SCENE_S)
-        self.edges += (look.edges - self.edges) * rate(OPTICS_S)
-        self.detail += (look.detail - self.detail) * rate(OPTICS_S)
-        self.noise += (look.noise - self.noise) * rate(OPTICS_S)
-        self.speckle += (look.speckle - self.speckle) * rate(OPTICS_S)
-        self.blur += (look.blur - self.blur) * rate(OPTICS_S)
+        self.edges += (look.edges - self.edges) * optics
+        self.detail += (look.detail - self.detail) * optics
+        self.noise += (look.noise - self.noise) * optics
+        self.speckle += (look.speckle - self.speckle) * optics
+        self.blur += (look.blur - self.blur) * optics
 
     def compare(self, look: Look, sight: Sight) -> Likeness:
         usual = _dot(self.directions, self.directions, sight)
@@ -80,26 +99,27 @@ class View:
         agrees = both > AGREES * np.sqrt(usual * now) + 1e-6
         weights = np.minimum(usual, 0.1) + 1e-9
         total = weights.sum()
-        lit = weights * (look.edges > 0.5)
-        blank = ~agrees & (look.edges < 0.1 * self.edges) & (look.detail < 0.1 * self.detail + _floor(look, sight))
+        blank = ~agrees & (look.edges < 0.1 * self.edges) & (look.detail < 0.1 * self.detail + look.floor)
         return Likeness(
             agrees=agrees,
             kept=float(weights[agrees].sum() / total),
-            kept_where_lit=float(lit[agrees].sum() / max(lit.sum(), 0.2 * total)),
+            trace=float(both.sum() / (np.sqrt(usual.sum() * now.sum()) + 1e-6)),
             blank=float(weights[blank].sum() / total),
-            layout=self._layout(look, sight),
-            sharpness=self._sharpness(look, sight),
+            layout=partial(self._layout, look, sight),
+            sharpness=self._sharpness(look, sight, agrees),
+            grainier=bool(sight.blocks[look.detail > self.detail + 5].sum() > 0.6 * sight.blocks.sum()),
         )
 
     def _layout(self, look: Look, sight: Sight) -> float:
         then, now = _patches(self.shade, sight), _patches(look.shade, sight)
         return float(then @ now / (np.sqrt((then @ then) * (now @ now)) + 1e-6))
 
-    def _sharpness(self, look: Look, sight: Sight) -> float:
-        best = np.argsort(self.detail * (sight.blocks > 0.3), axis=None)[-16:]
-        detail = np.maximum(look.detail - 0.7 * _floor(look, sight), 0)
+    def _sharpness(self, look: Look, sight: Sight, agrees: np.ndarray) -> float:
+        """Judged on the most detailed blocks, and for choice on those that nothing hides."""
+        best = np.argsort(self.detail * (sight.blocks > 0.3) * (agrees + 1e-3), axis=None)[-12:]
+        detail = np.maximum(look.detail - 0.7 * look.floor, 0)
         ratios = (detail * self.edges / (look.edges * self.detail + 1e-6)).ravel()[best]
-        return float(np.sort(ratios)[10])
+        return float(np.sort(ratios)[7])
 
 
 def _dot(a: np.ndarray, b: np.ndarray, sight: Sight) -> np.ndarray:
@@ -109,8 +129,3 @@ def _dot(a: np.ndarray, b: np.ndarray, sight: Sight) -> np.ndarray:
 
 def _patches(shade: np.ndarray, sight: Sight) -> np.ndarray:
     return ((cv2.blur(shade, (5, 5)) - cv2.blur(shade, (21, 21))) * sight.weights).ravel()
-
-
-def _floor(look: Look, sight: Sight) -> float:
-    """The fine detail that noise alone gives: that of the plainest block."""
-    return float(look.detail.min(where=sight.blocks > 0.9, initial=1e4))

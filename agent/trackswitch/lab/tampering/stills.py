@@ -1,0 +1,49 @@
+"""Pictures that stop changing: a frozen camera, and a healthy one in an empty room."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from trackswitch.frame import Frame
+from trackswitch.lab.distortions import images
+from trackswitch.lab.distortions.codec import compress
+from trackswitch.lab.tampering.trials import Outcome, alarms, to_and_fro
+from trackswitch.pipeline import Analysis, Pipeline
+
+LEAD_S, FROZEN_S, RECOVERY_S = 6, 31, 6
+HEAVY_CRF = 42
+
+
+def freeze(clip: Sequence[np.ndarray], rate: float, crf: int | None) -> Iterator[np.ndarray]:
+    """With a `crf` the sensor froze and the encoder runs on. With None a decoded picture is repeated."""
+    live = to_and_fro(clip)
+    lead = list(itertools.islice(live, round(LEAD_S * rate)))
+    pictures = itertools.chain(
+        lead, lead[-1:] * round(FROZEN_S * rate), itertools.islice(live, round(RECOVERY_S * rate))
+    )
+    return pictures if crf is None else compress(pictures, rate, crf)
+
+
+def empty_room(clip: Sequence[np.ndarray], rate: float, seconds: float = 45) -> Iterator[np.ndarray]:
+    """The clip, then its empty background with a little sensor noise, all under heavy compression."""
+    rng = np.random.default_rng(0)
+    room = np.median(clip[:: len(clip) // 9 + 1], axis=0).astype(np.uint8)
+    leaving = (images.gain(clip[-1] * (1 - share) + room * share, 1) for share in np.linspace(0, 1, round(3 * rate)))
+    empty = (images.gaussian_noise(room, 0.008, rng) for _ in range(round(seconds * rate)))
+    return compress(itertools.chain(clip, leaving, empty), rate, HEAVY_CRF)
+
+
+def track(pictures: Iterable[np.ndarray], rate: float) -> Iterator[tuple[Frame, Analysis]]:
+    pipeline = Pipeline()
+    for index, image in enumerate(pictures):
+        frame = Frame.from_image(image, index / rate)
+        yield frame, pipeline.process(frame)
+
+
+def run_freeze(clip: Sequence[np.ndarray], rate: float, crf: int | None) -> Outcome:
+    return Outcome.of(alarms(track(freeze(clip, rate, crf), rate)), "ImageFrozen", (LEAD_S, LEAD_S + FROZEN_S), 30)
+
+
+def run_empty_room(clip: Sequence[np.ndarray], rate: float) -> Outcome:
+    return Outcome.of(alarms(track(empty_room(clip, rate), rate)))
