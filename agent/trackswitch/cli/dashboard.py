@@ -1,0 +1,61 @@
+import contextlib
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from trackswitch.cli.subscribing import SubscriberOptions
+from trackswitch.dashboard.feed import TOPICS, Feed
+from trackswitch.dashboard.server import DEFAULT_LISTEN, Door, serve
+from trackswitch.publisher.endpoint import DEFAULT_PREVIEW
+from trackswitch.subscribe import Subscriber
+
+
+def command(
+    *endpoints: Annotated[str, Parameter(name="ENDPOINT")],
+    listen: str = DEFAULT_LISTEN,
+    preview: tuple[str, ...] = (),
+    preview_bind: tuple[str, ...] = (),
+    token_file: Path | None = None,
+    allow_host: tuple[str, ...] = (),
+    connection: SubscriberOptions | None = None,
+) -> None:
+    """Serve a web page that shows one daemon or many.
+
+    Parameters
+    ----------
+    endpoints
+        Daemons to connect to: tcp://127.0.0.1:5556 unless given. KEY=ENDPOINT picks that daemon's key.
+    listen
+        HOST:PORT for the page. Any address but loopback needs a token.
+    preview
+        A daemon's preview endpoint: tcp://127.0.0.1:5557 when no endpoint is given at all. May be repeated.
+    preview_bind
+        Listen here for the previews of daemons that connect out.
+    token_file
+        A file that holds the token which browsers must give. Or set TRACKSWITCH_TOKEN.
+    allow_host
+        Another name by which browsers reach the page, such as a proxy's. May be repeated.
+    """
+    connection = connection or SubscriberOptions()
+    token = token_file.read_text("utf-8-sig", "replace") if token_file else os.environ.get("TRACKSWITCH_TOKEN") or None
+    door = Door.parse(listen, allow_host, token and token.strip())
+    if not (endpoints or connection.bind or preview or preview_bind):
+        preview = (DEFAULT_PREVIEW,)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(door.listen())
+        messages = stack.enter_context(connection.open(endpoints, TOPICS))
+        previews = None
+        if preview or preview_bind:
+            previews = Subscriber(preview, bind=preview_bind, topics=(), access=connection.access, backlog=100)
+            stack.enter_context(previews)
+        feed = stack.enter_context(Feed(messages, previews, len(set(endpoints))))
+        print("The dashboard is at", stack.enter_context(serve(feed, door, listener)), file=sys.stderr, flush=True)
+        stop.wait()

@@ -1,0 +1,1 @@
+"""A web page over what daemons publish. It only subscribes, so it can do nothing to a camera."""

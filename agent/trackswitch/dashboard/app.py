@@ -1,0 +1,86 @@
+"""The page and its data. The page polls, so a slow or stuck browser holds nothing here."""
+
+import functools
+import gzip
+import importlib.util
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from trackswitch.dashboard.feed import Feed
+from trackswitch.dashboard.fleet import Key
+from trackswitch.dashboard.guard import STATIC
+from trackswitch.errors import TrackswitchError
+
+SCRIPT = "text/javascript"
+
+
+def make_app(feed: Feed) -> Starlette:
+    async def page(_: Request) -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    async def overview(_: Request) -> Response:
+        return _json(feed.overview())
+
+    async def camera(request: Request) -> Response:
+        after = request.query_params.get("after", "")
+        count = int(after) if after.isdecimal() and len(after) < 12 else 0
+        return _json(feed.camera(_key(request), request.query_params.get("session", ""), count))
+
+    async def picture(request: Request) -> Response:
+        """The JPEG is left out when the page says that it has that frame."""
+        preview, overlay = feed.picture(_key(request), "tracks" in request.query_params)
+        frame, jpeg = preview or (None, b"")
+        return _json(
+            {
+                "frame": frame,
+                "jpeg": b"" if str(frame) == request.query_params.get("have") else jpeg,
+                "overlay": overlay,
+            }
+        )
+
+    def plotly(request: Request) -> Response:
+        headers = {"cache-control": "private, max-age=86400", "vary": "accept-encoding"}
+        if "gzip" in request.headers.get("accept-encoding", ""):
+            return Response(_zipped(library), headers=headers | {"content-encoding": "gzip"}, media_type=SCRIPT)
+        return FileResponse(library, headers=headers, media_type=SCRIPT)
+
+    library = _plotly()
+    routes = [
+        Route("/", page),
+        Route("/api/overview", overview),
+        Route("/api/camera", camera),
+        Route("/api/picture", picture),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        Route("/plotly.js", plotly),
+    ]
+    return Starlette(routes=routes, middleware=[Middleware(GZipMiddleware, compresslevel=1)])
+
+
+def _plotly() -> Path:
+    """The chart library's JavaScript, found without importing its Python."""
+    spec = importlib.util.find_spec("plotly")
+    if spec is None or spec.origin is None:
+        raise TrackswitchError("the dashboard needs plotly: install trackswitch again, with its dependencies")
+    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
+
+
+@functools.cache
+def _zipped(path: Path) -> bytes:
+    return gzip.compress(path.read_bytes(), 3)
+
+
+def _key(request: Request) -> Key:
+    return request.query_params.get("host", ""), request.query_params.get("camera", "")
+
+
+def _json(content: Any) -> Response:
+    return Response(msgspec.json.encode(content), media_type="application/json")

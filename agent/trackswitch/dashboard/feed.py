@@ -1,0 +1,123 @@
+"""Takes messages from the subscribers, and answers the page's questions.
+
+Status and events are taken for every camera. Tracks and previews are subscribed to only for a camera that a page
+has asked about in the last few seconds, so an unwatched camera costs its box and its link nothing more.
+"""
+
+import contextlib
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+import msgspec
+
+from trackswitch.dashboard.fleet import Fleet, Key
+from trackswitch.dashboard.picture import Picture
+from trackswitch.messages import Quality, Tracks, wire
+from trackswitch.messages.status import Preview
+from trackswitch.subscribe import Subscriber
+
+TOPICS = ("status/", "event/", "host/")
+LEASE_S = 6.0
+MOST_PICTURES = 64
+MOST_BODY, MOST_JPEG = 2**19, 2**21
+"""Bytes. A larger message is passed over."""
+
+
+class Feed:
+    def __init__(self, messages: Subscriber, previews: Subscriber | None = None, expected: int = 0) -> None:
+        """`expected` is how many boxes should answer. The subscribers remain the caller's to close."""
+        self._subscribers = {"tracks": messages} | ({"preview": previews} if previews else {})
+        self._expected = expected
+        self._session = secrets.token_hex(4)
+        self._lock, self._stop = threading.Lock(), threading.Event()
+        self._fleet = Fleet()
+        self._pictures: dict[Key, Picture] = {}
+        self._leases: dict[tuple[str, Key], float] = {}
+        self._threads = [threading.Thread(target=self._listen, args=(messages, self._message), daemon=True)]
+        if previews:
+            self._threads.append(threading.Thread(target=self._listen, args=(previews, self._preview), daemon=True))
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def overview(self) -> dict[str, Any]:
+        with self._lock:
+            about = {"expected": self._expected, "previews": "preview" in self._subscribers}
+            return self._fleet.overview(time.monotonic()) | about
+
+    def camera(self, key: Key, session: str, after: int) -> dict[str, Any] | None:
+        """Chart rows start from `after`, if the page's `session` shows that it counted them here."""
+        with self._lock:
+            if (camera := self._fleet.cameras.get(key)) is None:
+                return None
+            ours = f"{self._session}-{id(camera)}"
+            return {
+                "session": ours,
+                "tile": self._fleet.tile(key, time.monotonic()),
+                "status": camera.status,
+                "series": camera.series.after(after if session == ours else 0),
+                "timeline": list(camera.timeline.entries),
+                "counts": list(camera.timeline.counts),
+            }
+
+    def picture(self, key: Key, with_tracks: bool) -> tuple[tuple[int, bytes] | None, dict[str, Any] | None]:
+        """The newest preview with its frame number, and the tracks to draw over it."""
+        now = time.monotonic()
+        with self._lock:
+            if key not in self._pictures and (key not in self._fleet.cameras or len(self._pictures) >= MOST_PICTURES):
+                return None, None
+            for kind, subscriber in self._subscribers.items():
+                if with_tracks or kind == "preview":
+                    if (kind, key) not in self._leases:
+                        subscriber.subscribe(_topic(kind, key))
+                    self._leases[kind, key] = now + LEASE_S
+            picture = self._pictures.setdefault(key, Picture())
+            return picture.preview(now), picture.overlay(now) if with_tracks else None
+
+    def _listen(self, subscriber: Subscriber, take: Callable[[list[bytes], float], None]) -> None:
+        tidied = 0.0
+        while not self._stop.is_set():
+            parts = subscriber.receive_raw(0.2)
+            now = time.monotonic()
+            with self._lock:
+                if parts and len(parts[1]) <= MOST_BODY:
+                    with contextlib.suppress(ValueError, RecursionError):  # a later version's message, or none of ours
+                        take(parts, now)
+                if now - tidied > 1:
+                    tidied = now
+                    self._tidy(now)
+
+    def _message(self, parts: list[bytes], now: float) -> None:
+        message = wire.decode(parts[1])
+        if isinstance(message, Tracks):
+            if picture := self._pictures.get((message.host, message.camera or "")):
+                picture.add_tracks(message, now)
+        elif not isinstance(message, Quality):
+            self._fleet.hear(message, now)
+
+    def _preview(self, parts: list[bytes], now: float) -> None:
+        header = msgspec.json.decode(parts[1], type=Preview)
+        picture = self._pictures.get((header.host, header.camera or ""))
+        if picture and len(parts) == 3 and len(parts[2]) <= MOST_JPEG:
+            picture.add_preview(header.frame, parts[2], now)
+
+    def _tidy(self, now: float) -> None:
+        self._fleet.forget_removed()
+        for kind, key in [lease for lease, until in self._leases.items() if until < now]:
+            del self._leases[kind, key]
+            self._subscribers[kind].unsubscribe(_topic(kind, key))
+        self._pictures = {key: self._pictures[key] for _, key in self._leases}
+
+
+def _topic(kind: str, key: Key) -> str:
+    return f"{kind}/{key[0]}/{key[1]}/"

@@ -1,0 +1,85 @@
+"""Listening for browsers."""
+
+import contextlib
+import ipaddress
+import logging
+import re
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import uvicorn
+
+from trackswitch.dashboard.app import make_app
+from trackswitch.dashboard.feed import Feed
+from trackswitch.dashboard.guard import Guard
+from trackswitch.errors import TrackswitchError
+
+DEFAULT_LISTEN = "127.0.0.1:8556"
+LEAST_TOKEN = 16
+
+
+@dataclass(frozen=True)
+class Door:
+    """Where the page is served, and to whom."""
+
+    host: str
+    port: int
+    names: Sequence[str] = ()
+    token: str | None = None
+
+    @classmethod
+    def parse(cls, listen: str, names: Sequence[str] = (), token: str | None = None) -> "Door":
+        found = re.fullmatch(r"(?:http://)?(?:([\w.-]*|\[[\w:.%]+\]):)?(\d{1,5})/?", listen.strip(), re.ASCII)
+        if not found or int(found[2]) > 65535:
+            raise TrackswitchError(f"--listen takes HOST:PORT, not {listen!r}")
+        host = "127.0.0.1" if found[1] in (None, "", "localhost") else found[1].strip("[]")
+        if token is not None and len(token) < LEAST_TOKEN:
+            raise TrackswitchError(f"the token must have at least {LEAST_TOKEN} characters")
+        if token is None and (names or not _loopback(host)):
+            raise TrackswitchError(
+                f"{names[0] if names else host} can be reached from other machines, so the dashboard needs a token: "
+                "set TRACKSWITCH_TOKEN or give --token-file"
+            )
+        return cls(host, int(found[2]), names, token)
+
+    def listen(self) -> socket.socket:
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            listener = socket.create_server((self.host, self.port), family=family)
+        except OSError as error:
+            cause = str(error.strerror).partition(" (while")[0]
+            raise TrackswitchError(f"cannot listen on {self.host}:{self.port}: {cause}") from None
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
+
+
+def _loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+@contextlib.contextmanager
+def serve(feed: Feed, door: Door, listener: socket.socket) -> Iterator[str]:
+    """Serves on a thread of its own, and gives the page's address."""
+    own = [] if _loopback(door.host) else [door.host, socket.gethostname(), f"{socket.gethostname()}.local"]
+    config = uvicorn.Config(
+        Guard(make_app(feed), [*door.names, *own], door.token),
+        lifespan="off", ws="none", log_config=None, log_level="error", access_log=False, server_header=False,
+        proxy_headers=False, limit_concurrency=512, timeout_graceful_shutdown=1,
+    )  # fmt: skip
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name="dashboard", daemon=True)
+    host = f"[{door.host}]" if ":" in door.host else door.host
+    address = f"http://{host}:{listener.getsockname()[1]}/"
+    # A request that the stop cuts short is not worth a traceback.
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+    thread.start()
+    try:
+        yield address
+    finally:
+        server.should_exit = True
+        thread.join()

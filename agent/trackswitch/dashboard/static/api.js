@@ -1,0 +1,25 @@
+const TIMEOUT_MS = 8000;
+
+export async function get(path, parameters = {}) {
+  const address = `api/${path}?${new URLSearchParams(parameters)}`;
+  const response = await fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (response.status === 401) location.reload();
+  if (!response.ok) throw new Error(`${path}: ${response.status}`);
+  return response.json();
+}
+
+/** Runs `step` until `signal` aborts, never two at once, so that a slow link lowers the rate and builds no queue. */
+export async function repeat(pauseMs, signal, step) {
+  while (!signal.aborted) {
+    let failed = false;
+    try {
+      await step();
+    } catch (error) {
+      console.warn(error);
+      failed = true;
+    }
+    await new Promise((resolve) => setTimeout(resolve, failed ? 1000 : pauseMs));
+  }
+}
+
+export const jpegAddress = (base64) => `data:image/jpeg;base64,${base64}`;

@@ -1,0 +1,91 @@
+import tracemalloc
+
+from support.browser import live_status
+from trackswitch.dashboard import fleet as fleets
+from trackswitch.dashboard import history
+from trackswitch.dashboard.fleet import Fleet
+from trackswitch.dashboard.picture import Picture
+from trackswitch.messages import ActiveAlarm, Alarm, Switch, Track, Tracks
+
+
+def alarms(*names):
+    return [ActiveAlarm(name, 0.0, "Do something.") for name in names]
+
+
+def states(fleet, now):
+    return [(tile["camera"], tile["state"], tile["level"]) for tile in fleet.overview(now)["tiles"]]
+
+
+def test_the_worst_come_first_and_a_silent_box_is_never_shown_as_live():
+    fleet = Fleet()
+    fleet.hear(live_status(host="quiet", camera="e"), 0)
+    fleet.hear(live_status(host="box", camera="a"), 10)
+    fleet.hear(live_status(host="box", camera="b", state="connecting"), 10)
+    fleet.hear(live_status(host="box", camera="c", alarms=alarms("ImageTooNoisy")), 10)
+    fleet.hear(live_status(host="box", camera="d", alarms=alarms("ImageTooDark")), 10)
+    assert states(fleet, 10) == [
+        ("e", "silent", "down"),
+        ("d", "live", "alarm"),
+        ("c", "live", "warning"),
+        ("b", "connecting", "idle"),
+        ("a", "live", "ok"),
+    ]
+
+
+def test_a_camera_that_leaves_the_config_goes_but_a_silent_box_stays():
+    fleet = Fleet()
+    for host, camera in (("box", "kept"), ("box", "told"), ("box", "untold"), ("quiet", "far")):
+        fleet.hear(live_status(host=host, camera=camera), 0)
+    fleet.hear(live_status(host="box", camera="told", state="ended", reason="removed"), 1)
+    fleet.hear(live_status(host="box", camera="kept"), 100)
+    fleet.forget_removed()
+    assert states(fleet, 100) == [("far", "silent", "down"), ("kept", "live", "ok")]
+
+
+def test_status_repairs_missed_alarm_events_and_repeats_none():
+    timeline = history.Timeline()
+    timeline.event(Alarm(name="ImageTooDark", active=True, detail=""), 0)
+    timeline.status(live_status(), 0.1)
+    timeline.status(live_status(alarms=alarms("ImageTooDark")), 5)
+    timeline.status(live_status(alarms=alarms("ImageFrozen")), 60)
+    assert [(entry.type, entry.name) for entry in timeline.entries] == [
+        ("raised", "ImageTooDark"),
+        ("cleared", "ImageTooDark"),
+        ("raised", "ImageFrozen"),
+    ]
+
+
+def test_the_charts_get_only_new_rows_and_at_most_half_an_hour():
+    series = history.Series()
+    for second in range(2000):
+        series.add(second, live_status().quality)
+    assert series.after(0)["times"] == list(range(200, 2000))
+    assert series.after(1998)["predicted"] == {"cc": [0.6, 0.6], "net": [0.8, 0.8]}
+
+
+def test_boxes_are_those_of_the_previews_own_frame():
+    picture = Picture()
+    for frame in range(1, 11):
+        track = Track(7, (frame * 10, 0, 10, 20), 1, (0, 0), "person", "moving")
+        picture.add_tracks(
+            Tracks(frame=frame, pts=frame / 5, tracker="cc", reliable=True, width=200, height=100, tracks=[track]), 0
+        )
+    assert picture.overlay(0)["tracks"][0].box[0] == 100
+    picture.add_preview(3, b"jpeg", 0)
+    assert picture.overlay(0)["trails"] == {7: [(35, 20), (25, 20), (15, 20)]}
+    assert (picture.preview(10), picture.overlay(10)) == (None, None)
+
+
+def test_memory_stops_growing_however_much_is_heard(monkeypatch):
+    monkeypatch.setattr(fleets, "MOST_CAMERAS", 20)
+    fleet, sizes = Fleet(), []
+    tracemalloc.start()
+    for number in range(120):
+        where = {"host": f"box{number}", "camera": "door"}
+        fleet.hear(live_status(**where), number)
+        for _ in range(150):
+            fleet.hear(Switch(from_="cc", to="ms", reason="", detail="why " * number * 5, **where), number)
+        fleet.forget_removed()
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert sizes[-1] < 1.02 * sizes[40]

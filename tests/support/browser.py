@@ -1,0 +1,67 @@
+"""Dashboards, made-up boxes for them to hear, and Chromium."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+
+import zmq
+from playwright.sync_api import sync_playwright
+
+from support.rtsp import need
+from trackswitch.messages import QualitySummary, Status, wire
+
+DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 740}
+
+
+@contextlib.contextmanager
+def chromium():
+    need("chromium")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
+    ):
+        yield browser
+
+
+@contextlib.contextmanager
+def dashboard(*words, env=None):
+    """Gives the process and the page's address."""
+    command = [sys.executable, "-m", "trackswitch", "dashboard", *map(str, words), "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | (env or {})) as process:
+        try:
+            line = process.stderr.readline()
+            assert line.startswith("The dashboard is at "), line
+            yield process, line.split()[-1]
+        finally:
+            process.kill()
+
+
+def live_status(**fields):
+    quality = QualitySummary(4.0, 5.0, 0.9, 1.5, 0.0, 0.3, 120.0, 50.0, {"cc": 0.6, "net": 0.8})
+    return Status(**{"state": "live", "fps": 15.0, "tracker": "net", "reliable": True, "quality": quality} | fields)
+
+
+class Box:
+    """Publishes whatever it is given, which a daemon would not."""
+
+    def __init__(self, host):
+        self._stamper, self._context = wire.Stamper(host), zmq.Context()
+        self.socket = self._context.socket(zmq.XPUB)
+        self.socket.rcvtimeo = 60_000
+        self.endpoint = f"tcp://127.0.0.1:{self.socket.bind_to_random_port('tcp://127.0.0.1')}"
+
+    def wait_for(self, topic, subscribed=True):
+        while self.socket.recv() != bytes([subscribed]) + topic.encode():
+            pass
+
+    def send(self, camera, message):
+        self._stamper.stamp(message, camera)
+        self.socket.send_multipart([wire.topic(message), wire.encode(message)])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._context.destroy(linger=0)
