@@ -69,7 +69,12 @@ def _changed(view: View, likeness: Likeness, slack: float) -> bool:
 def _dark(look: Look, view: View, slack: float) -> bool:
     """A sudden fall to below anything seen before, or black however slowly it came."""
     sudden = min(DIM, 0.33 * view.level, 0.8 * view.dimmest)
-    return look.level < max(sudden, min(BLACK, 0.7 * view.first_level)) * slack
+    return look.level < sudden * slack or (_black(look, slack) and look.level < 0.7 * view.first_level * slack)
+
+
+def _black(look: Look, slack: float = 1.0) -> bool:
+    """A night view in which a lamp lights only a small part is not."""
+    return look.level < BLACK * slack and look.spread < 2 * BLACK * slack
 
 
 def _bright(look: Look, view: View, likeness: Likeness, changed: bool, slack: float) -> bool:
@@ -94,7 +99,7 @@ def _noisy(look: Look, view: View, likeness: Likeness, slack: float) -> bool:
 
 def blind(look: Look) -> Verdicts:
     """With no normal yet, only a picture that shows nothing at all can be judged. It is not learnt."""
-    if look.level < BLACK:
+    if _black(look):
         return {"ImageTooDark": BLACKED_OUT}
     if look.white > 0.85:
         return {"ImageTooBright": BRIGHT}
