@@ -1,5 +1,6 @@
 """Every camera that has been heard of. `now` is on this machine's monotonic clock, as boxes' clocks may be wrong."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,7 +59,7 @@ class Fleet:
 
     def overview(self, now: float) -> dict[str, Any]:
         tiles = [self.tile(key, now) for key in self.cameras]
-        tiles.sort(key=lambda tile: (LEVELS.index(tile["level"]), tile["host"], tile["camera"]))
+        tiles.sort(key=lambda tile: (LEVELS.index(tile["level"]), _natural(tile["host"]), _natural(tile["camera"])))
         boxes = [
             {"host": host, "silent_s": _silence(box.heard, now), "about": box.about}
             for host, box in sorted(self._boxes.items())
@@ -96,6 +97,11 @@ class Fleet:
         self._boxes.setdefault(status.host, Box(now)).heard = now
         if len(self.cameras) > MOST_CAMERAS:
             del self.cameras[next(iter(self.cameras))]
+
+
+def _natural(name: str) -> str:
+    """So that cam2 comes before cam10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(10), name)
 
 
 def _silence(heard: float, now: float) -> int | None:

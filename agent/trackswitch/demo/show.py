@@ -84,10 +84,11 @@ def _dashboard(daemon: Daemon) -> Iterator[tuple[Feed, str]]:
 
 
 def _listen(board: Board, messages: Subscriber, seconds: float, every_s: float) -> Iterator[list[str]]:
-    """Keeps the board up to date, and gives the news every `every_s`."""
-    end = time.monotonic() + seconds
+    """Keeps the board up to date, and gives the news every `every_s`, or less often if showing it takes long."""
+    due = time.monotonic()
+    end = due + seconds
     while (now := time.monotonic()) < end:
-        news, due = [], min(now + every_s, end)
+        news, due = [], min(now + max(every_s, 5 * (now - due)), end)
         while (left := due - time.monotonic()) > 0:
             if (message := messages.receive(left)) and (item := board.hear(message)):
                 news.append(item)

@@ -1,5 +1,7 @@
 """The demo in a terminal."""
 
+import functools
+import itertools
 from statistics import fmean
 
 import cv2
@@ -62,12 +64,17 @@ def _picture(jpeg: bytes, tracks: Tracks, columns: int) -> Segments:
     for track in tracks.tracks:
         left, top, width, height = (value * scale for value in track.box)
         cv2.rectangle(image, (round(left) - 1, round(top) - 1), (round(left + width), round(top + height)), BOX_BGR)
-    rows = [[Color.from_rgb(*pixel) for pixel in row] for row in image[..., ::-1].tolist()]
+    coarse = image[..., ::-1] & 0xF0 | 8  # so that styles repeat, and runs of one are a single segment
     segments = []
-    for upper, lower in zip(rows[::2], rows[1::2], strict=True):
-        segments += [Segment("▀", Style(color=a, bgcolor=b)) for a, b in zip(upper, lower, strict=True)]
+    for row in np.dstack([coarse[::2], coarse[1::2]]).tolist():
+        segments += [Segment("▀" * len(list(run)), _style(*colours)) for colours, run in itertools.groupby(row)]
         segments.append(Segment.line())
     return Segments(segments)
+
+
+@functools.lru_cache(maxsize=20_000)
+def _style(*upper_then_lower: int) -> Style:
+    return Style(color=Color.from_rgb(*upper_then_lower[:3]), bgcolor=Color.from_rgb(*upper_then_lower[3:]))
 
 
 def _gauges(board: Board) -> RenderableType:

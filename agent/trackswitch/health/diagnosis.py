@@ -36,15 +36,17 @@ def diagnose(look: Look, view: View, likeness: Likeness, active: Collection[Alar
 
     changed = _changed(view, likeness, slack("GlobalSceneChange"))
     same_layout = changed and likeness.layout() - likeness.blank / 2 > 0.55
+    noisy = _noisy(look, view, likeness, slack("ImageTooNoisy"))
+    verdicts: Verdicts = {"ImageTooDark": None, "ImageTooBright": None}
+    if not noisy:
+        verdicts["ImageTooNoisy"] = None
     if _dark(look, view, slack("ImageTooDark")):
-        verdicts: Verdicts = {"ImageTooDark": DARK if look.level > BLACK else BLACKED_OUT, "ImageTooBright": None}
+        verdicts["ImageTooDark"] = DARK if look.level > BLACK else BLACKED_OUT
         # A light that failed would leave the scene faintly visible at this level.
         covered = changed and look.level > BLACK and not same_layout and likeness.trace < ABOVE_CHANCE
         return verdicts | {"GlobalSceneChange": COVERED} if covered else verdicts
     if _bright(look, view, likeness, changed, slack("ImageTooBright")):
-        return {"ImageTooBright": BRIGHT, "ImageTooDark": None}
-    verdicts = {"ImageTooDark": None, "ImageTooBright": None}
-    noisy = _noisy(look, view, likeness, slack("ImageTooNoisy"))
+        return verdicts | {"ImageTooBright": BRIGHT}
     blurry = not noisy and _blurry(look, view, likeness, slack("ImageTooBlurry"))
     if changed and not ((blurry or noisy) and same_layout) and not (noisy and likeness.trace > ABOVE_CHANCE):
         cause = MOVED if likeness.blank < 0.3 else COVERED if likeness.kept < 0.15 else PART_COVERED

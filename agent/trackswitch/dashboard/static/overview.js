@@ -1,6 +1,6 @@
 import { get, jpegAddress, repeat } from "./api.js";
 import { choose, element, notice, setText, show, template } from "./dom.js";
-import { duration, headline, inTrouble, plural } from "./words.js";
+import { SILENT_ADVICE, duration, headline, inTrouble, plural } from "./words.js";
 
 const MOST_THUMBNAILS = 24;
 
@@ -79,7 +79,7 @@ function fill(node, tile) {
     host: tile.host,
     pill: title,
     since: seconds == null ? "" : `for ${duration(seconds)}`,
-    advice: text,
+    advice: tile.state === "silent" ? "" : text,
     rate: live ? `${tile.fps.toFixed(0)} fps · ${tile.tracker ?? ""}` : "",
     trust: predicted && `F ${predicted}`,
   };
@@ -102,7 +102,7 @@ async function thumbnail(node) {
 function boxNotices({ boxes, expected }) {
   const notices = boxes
     .filter((box) => box.silent_s !== null)
-    .map((box) => ({ level: "down", title: `${box.host} is silent.`, text: `Nothing has come from it for ${duration(box.silent_s)}.` }));
+    .map((box) => ({ level: "down", title: `${box.host} is silent.`, text: `Nothing has come from it for ${duration(box.silent_s)}. ${SILENT_ADVICE}` }));
   for (const { host, about } of boxes) {
     if (about?.reload && about.reload !== "ok") notices.push({ level: "warning", title: `${host} refused its new config.`, text: about.reload });
   }

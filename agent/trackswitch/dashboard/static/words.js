@@ -16,6 +16,7 @@ const STATES = new Map([
   ["ended", "Ended"],
 ]);
 
+export const SILENT_ADVICE = "Check the box's power and network, and that its daemon is running.";
 export const alarmTitle = (name) => ALARMS.get(name) ?? name;
 export const inTrouble = (tile) => ["down", "alarm", "warning"].includes(tile.level);
 export const plural = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
@@ -33,17 +34,20 @@ export function clock(unixSeconds) {
   return `${date.toLocaleDateString([], { month: "short", day: "numeric" })} ${time}`;
 }
 
+/** A status's detail may begin with an address, which keeps its case. */
+const sentence = (detail) => (detail ? `${detail.replace(/^the /, "The ").replace(/\.$/, "")}.` : "");
+
 /** All that is wrong with a camera, the gravest first. */
 export function troubles(tile) {
   const { state, silent_s: seconds } = tile;
-  if (state === "silent") return [{ title: "Box silent", text: "Check the box's power and network, and that its daemon is running.", seconds }];
+  if (state === "silent") return [{ title: "Box silent", text: SILENT_ADVICE, seconds }];
   if (state === "ended" && seconds != null) return [{ title: "Daemon stopped", text: "It was shut down. Start it again to see this camera.", seconds }];
   if (state === "unreported") return [{ title: "Not reported", text: "Its box no longer mentions this camera.", seconds }];
   const found = tile.alarms.map((alarm) => ({ title: alarmTitle(alarm.name), text: alarm.detail, seconds: alarm.for_s }));
   if (state !== "live" && !tile.alarms.some((alarm) => alarm.name === "SignalLoss")) {
-    found.unshift({ title: STATES.get(state) ?? state, text: tile.detail ?? "" });
+    found.unshift({ title: STATES.get(state) ?? state, text: sentence(tile.detail) });
   } else if (state === "live" && tile.detail) {
-    found.push({ title: "Degraded", text: tile.detail });
+    found.push({ title: "Degraded", text: sentence(tile.detail) });
   }
   return found;
 }
