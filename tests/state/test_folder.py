@@ -1,4 +1,6 @@
+import base64
 import json
+import math
 import os
 
 import pytest
@@ -92,3 +94,23 @@ def test_where_state_goes(monkeypatch):
     monkeypatch.setenv("STATE_DIRECTORY", "/first:/second")
     assert str(default_folder()) == "/first"
     assert unnamed_key("cam1", "a.mp4") != unnamed_key("cam1", "b.mp4")
+
+
+def test_version_1_files_still_open(tmp_path):
+    def array(*shape):
+        return {"shape": shape, "float32": base64.b64encode(bytes(4 * math.prod(shape))).decode()}
+
+    view = {"shade": array(48, 64), "directions": array(48, 64, 2), "edges": array(6, 8), "detail": array(6, 8)}
+    view |= dict.fromkeys(
+        ["level", "dimmest", "first_level", "median", "spread", "white", "colour", "noise", "speckle", "blur", "age_s"],
+        9,
+    )
+    files = {
+        "normal": {"version": 1, "normal": {"views": [view], "refresh_s": 0}},
+        "lines": {"version": 1, "lines": {"gate": {"totals": {"in": 4}, "since": 5}}},
+    }
+    for kind, content in files.items():
+        (tmp_path / f"door.{kind}.json").write_text(json.dumps(content))
+    StateFolder(tmp_path).restore("door", monitor := Monitor())
+    assert not monitor.learning
+    assert cross(tmp_path) == 5

@@ -64,7 +64,7 @@ def _picture(jpeg: bytes, tracks: Tracks, columns: int) -> Segments:
     for track in tracks.tracks:
         left, top, width, height = (value * scale for value in track.box)
         cv2.rectangle(image, (round(left) - 1, round(top) - 1), (round(left + width), round(top + height)), BOX_BGR)
-    coarse = image[..., ::-1] & 0xF0 | 8  # so that styles repeat, and runs of one are a single segment
+    coarse = image[..., ::-1] // 16 * 16 + 8  # so that styles repeat, and runs of one are a single segment
     segments = []
     for row in np.dstack([coarse[::2], coarse[1::2]]).tolist():
         segments += [Segment("▀" * len(list(run)), _style(*colours)) for colours, run in itertools.groupby(row)]

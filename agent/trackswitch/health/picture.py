@@ -12,7 +12,7 @@ from trackswitch.health.view import YOUNG_S, Likeness, View
 PICTURE_ALARMS: tuple[AlarmName, ...] = (
     "GlobalSceneChange", "ImageTooDark", "ImageTooBright", "ImageTooBlurry", "ImageTooNoisy",
 )  # fmt: skip
-LEARNING_S = 0.9
+LEARNING_S = 0.65
 MAX_VIEWS = 6
 ALBUM_EVERY_S = 300.0
 """How often the present appearance is considered for keeping."""
