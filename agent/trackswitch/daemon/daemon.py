@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self
 import cv2
 
 from trackswitch.config import CameraConfig, Config
+from trackswitch.daemon import memory
 from trackswitch.daemon.camera import Camera, Shared
 from trackswitch.daemon.history import History
 from trackswitch.daemon.preflight import prepare
@@ -37,6 +38,7 @@ HOST_S = 5.0
 HUNG_S = 60.0
 """A stage that has made no progress for this long will not recover without a restart."""
 GRACE_S = 1.0
+TRIM_S = 10.0
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +53,7 @@ class Daemon:
         """Replaced whole at a reload, so any thread may read it."""
         self.metrics: MetricsServer | None = None
         self._publisher = Publisher(config.host, clock)
-        self._shared = Shared(self._publisher, Turns(len(os.sched_getaffinity(0))), clock)
+        self._shared = Shared(self._publisher, Turns(_cores()), clock)
         self._histories: defaultdict[str, History] = defaultdict(History)
         self._state, self._resources = StateFolder(config.state), contextlib.ExitStack()
         self._warm: set[Tracking] = set()
@@ -85,6 +87,7 @@ class Daemon:
             raise
         self._repeat("supervisor", TICK_S, self._tick)
         self._repeat("state", 1.0, self._save)  # apart, as a slow disk must not hold up `status`
+        self._repeat("memory", TRIM_S, memory.give_back)
 
     def reload(self, load: Callable[[], Config]) -> bool:
         """Touches only what changed. A bad config changes nothing, and `host` messages say why."""
@@ -236,6 +239,10 @@ class Daemon:
                 models[model if models.get(model, digest) == digest else f"{name}/{model}"] = digest
         load = round((self._cpu[1] - used) / (now - then), 3)
         return Host(version=self._version, models=models, config=self.config.digest, reload=self._reload, load=load)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _runs_on(camera: Camera, config: CameraConfig, pipeline: Pipeline) -> bool:

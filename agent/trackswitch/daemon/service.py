@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from trackswitch.config import Config
-from trackswitch.daemon import systemd
+from trackswitch.daemon import memory, systemd
 from trackswitch.daemon.daemon import Daemon
 from trackswitch.daemon.logs import log_to_stderr
 
@@ -23,6 +23,7 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
     Starting and reloading may compile kernels, so they run on another thread and this one stays free to stop.
     """
     log_to_stderr()
+    memory.share_arenas()
     had_terminal = os.isatty(2)
     daemon, control = Daemon(load()), ThreadPoolExecutor(1, "control")
     started, problem = control.submit(_start, daemon), None
