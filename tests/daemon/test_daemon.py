@@ -23,6 +23,7 @@ from trackswitch.daemon import Daemon
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import LineEvent, TrackEnd, TrackStart, ZoneEvent
 from trackswitch.pipeline import Pipeline
+from trackswitch.source.playback import play
 from trackswitch.state.control import request_accept
 from trackswitch.subscribe import Subscriber
 
@@ -168,6 +169,25 @@ def test_overload_lowers_every_rate_alike_and_builds_no_backlog(configure, monke
         assert max(latencies) < 1000
         cost[0] = 0
         heard.wait("status", "cam0", lambda status: status.reason is None, time.monotonic())
+
+
+def test_suspect_frames_start_no_track_and_teach_no_background(configure, monkeypatch):
+    damaged = threading.Event()
+    monkeypatch.setattr(
+        "trackswitch.daemon.reader.play",
+        lambda *given: (picture._replace(suspect=damaged.is_set()) for picture in play(*given)),
+    )
+    with Daemon(configure({"door": {}})) as daemon, Recorder(daemon.addresses) as heard:
+        scene = lambda: daemon.cameras["door"].analyser.pipeline.scene  # noqa: E731
+        heard.wait("tracks", where=lambda message: message.tracks)
+        damaged.set()
+        first = heard.wait("tracks", where=lambda message: message.suspect)[1]
+        before = scene().background.copy()
+        assert not heard.wait_for_frames("door", 60)[1].reliable  # in which both objects come in again
+        assert np.array_equal(scene().background, before)
+        assert not [e for e in heard.of("event") if isinstance(e, TrackStart) and e.frame >= first.frame]
+        damaged.clear()
+        heard.wait("event", where=lambda event: isinstance(event, TrackStart) and event.frame > first.frame)
 
 
 def test_the_rate_cap_leaves_frames_out_without_calling_them_dropped(configure):

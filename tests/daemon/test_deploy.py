@@ -58,7 +58,9 @@ def test_it_starts_with_a_read_only_install_and_home(tmp_path, home_after_a_powe
     prefix = ["unshare", "-rm", "sh", "-c", mounts + '; shift 2; exec "$@"', "sh", ROOT, sys.prefix]
     if not shutil.which("unshare") or subprocess.run([*prefix, "true"], env=os.environ | env).returncode:
         pytest.skip("needs a mount namespace")
-    assert "Read-only file system" in tracks_something(tmp_path, env=env, prefix=prefix)
+    output = tracks_something(tmp_path, env=env, prefix=prefix)
+    assert "Read-only file system" in output
+    assert "telemetry" not in output, "onnxruntime complains here if its telemetry is on"
     assert next(cache.glob("planes.copy_plane*.nbi")).stat().st_size == 0
 
 

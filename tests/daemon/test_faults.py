@@ -355,6 +355,8 @@ def test_each_camera_recovers_by_itself_and_disturbs_no_other(tmp_path, subtests
             assert len(frames) > 50
             assert frames == list(range(frames[0], frames[-1] + 1))
             assert "lost" not in [status.state for status in heard.of("status", "healthy")]
+        status, seconds = daemon.terminate()
+        assert (status, seconds < 5) == (0, True)
         assert "Traceback" not in daemon.output
 
 

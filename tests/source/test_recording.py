@@ -1,3 +1,4 @@
+import subprocess
 import wave
 
 import av
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from support.clips import picture, write_clip
+from support.rtsp import need
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.recording import DEFAULT_RATE, DamagedError, Recording
 
@@ -65,6 +67,7 @@ def test_images_are_read_in_natural_order_at_the_stated_rate(tmp_path):
     assert Recording(folder).rate == DEFAULT_RATE
     (tmp_path / "seqinfo.ini").write_text("\ufeff[Sequence]\r\nframeRate = 5\r\n")
     assert [(round(f.y.mean()), f.pts) for f in Recording(folder)] == [(0, 0), (50, 0.2), (100, 0.4), (150, 0.6)]
+    assert Recording(tmp_path).length == 4
     (tmp_path / "seqinfo.ini").write_text("[Sequence]\nframeRate=0\n")
     with pytest.raises(TrackswitchError, match="frameRate must be above 0"):
         Recording(folder)
@@ -114,6 +117,23 @@ def test_a_truncated_file_is_not_taken_for_a_whole_one(tmp_path, name, muxer):
     clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 2 // 3])
     with pytest.raises(TrackswitchError, match=r"truncated|cut short"):
         list(Recording(clip))
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "frames"),
+    [
+        ("long_sound.mkv", "-i a.mp4 -f lavfi -i sine=d=15 -c:a mp2 -c:v copy", 40),
+        ("copied.avi", "-i a.mp4 -c copy", 40),
+        ("fragments.mp4", "-i a.mp4 -c copy -movflags frag_keyframe+empty_moov", 40),
+        ("trimmed.mp4", "-ss 1.5 -i a.mp4 -c copy", 25),
+    ],
+)
+def test_a_whole_file_is_not_taken_for_a_truncated_one(tmp_path, name, command, frames):
+    need("ffmpeg")
+    write_clip(tmp_path / "a.mp4")
+    subprocess.run(["ffmpeg", "-v", "error", *command.split(), name], cwd=tmp_path, check=True)
+    recording = Recording(tmp_path / name)
+    assert (sum(1 for _ in recording), recording.length or frames, recording.rate) == (frames, frames, 10)
 
 
 def test_damage_is_reported_after_the_frames_that_survive_it(tmp_path):

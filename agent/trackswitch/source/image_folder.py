@@ -13,6 +13,8 @@ from trackswitch.source.picture import Picture
 from trackswitch.source.video_file import DamagedError, open_video
 
 SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+INNER_FOLDERS = ("img1", "img", "input")
+"""Where MOTChallenge, OTB and CDnet keep a sequence's images."""
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -40,6 +42,9 @@ def stated_rate(folder: Path) -> float | None:
 class ImageFolder:
     def __init__(self, path: Path) -> None:
         self._images = images_in(path)
+        for inner in (path / name for name in INNER_FOLDERS):
+            if not self._images and inner.is_dir():
+                self._images = images_in(inner)
         if not self._images:
             raise TrackswitchError(f"{path}: not a video: it is a folder with no images in it")
         self.codec, self.rate = "images", stated_rate(path)

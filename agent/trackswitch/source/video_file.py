@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import itertools
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,18 +59,19 @@ class VideoFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         with open_video(path) as (container, stream):
-            rates = (stream.average_rate, stream.guessed_rate)
+            rates = (stream.average_rate, stream.guessed_rate)[:: -1 if container.format.name == "avi" else 1]
             self.rate = next((float(rate) for rate in rates if rate and rate <= 1000), None)
             if not container.duration and stream.codec_context.framerate:  # a bare stream, with no container's clock
                 self.rate = float(stream.codec_context.framerate)
-            self.codec, self.length = stream.codec_context.name, stream.frames or None
+            self.codec, self.length = stream.codec_context.name, _length(container, stream, self.rate)
 
     def pictures(self) -> Iterator[Picture]:
         count, undecodable, damaged_at, suspect, turns = 0, 0, 0, False, 0
         with open_video(self.path) as (container, stream):
             in_coded_order = container.format.name == "avi"  # it stores no pts, and B-frames scramble the guess
             tick = float(stream.time_base or 0)
-            for packet in self._packets(container, stream):
+            packets = _Packets(container, stream)
+            for packet in packets:
                 try:
                     pictures = stream.decode(packet)
                 except av.FFmpegError:
@@ -84,7 +86,7 @@ class VideoFile:
                     damaged_at = damaged_at or (count if suspect else 0)
                     stamp = picture.dts if in_coded_order else picture.pts
                     yield Picture(picture, None if stamp is None else stamp * tick, suspect, turns)
-            cut_short = self._ends_early(container, stream)
+            cut_short = packets.ended_early(self.path.stat().st_size, self.rate or 1)
         if not count:
             raise TrackswitchError(f"{self.path}: not a video, or damaged: no frame could be decoded")
         if cut_short:
@@ -95,27 +97,44 @@ class VideoFile:
         if damaged_at:
             log.warning("%s: the file is damaged near frame %d, and the decoder patched it", self.path, damaged_at)
 
-    def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet | None]:
-        """The stream's packets as far as they can be read, then None, which empties the decoder."""
-        self._reached, self._broke_off = 0, False
+
+class _Packets:
+    """One pass over a stream's packets, as far as they can be read."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+        self._container, self._stream = container, stream
+        self._reached: dict[int, int] = {}
+        self._broke_off = False
+
+    def __iter__(self) -> Iterator[av.Packet | None]:
+        """The last is None, which empties the decoder."""
         try:
-            for packet in container.demux(stream):
+            for packet in self._container.demux():
                 if packet.size:
-                    self._reached = max(self._reached, (packet.pts or packet.dts or 0) + (packet.duration or 0))
-                    yield packet
+                    index, end = packet.stream_index, (packet.pts or packet.dts or 0) + (packet.duration or 0)
+                    self._reached[index] = max(self._reached.get(index, 0), end)
+                    if index == self._stream.index:
+                        yield packet
         except av.FFmpegError:
             self._broke_off = True
         yield None
 
-    def _ends_early(self, container: InputContainer, stream: av.VideoStream) -> bool:
-        """Whether the packets stop short of what the header promised. MPEG streams promise nothing."""
-        reached_s = float(self._reached * (stream.time_base or 0))
-        if container.format.name.startswith("mov"):
+    def ended_early(self, file_size: int, rate: float) -> bool:
+        """Whether they stopped short of what the header promised. MPEG streams promise nothing."""
+        container, stream, kind = self._container, self._stream, self._container.format.name
+        if kind.startswith("mov"):
             index = stream.index_entries
-            return len(index) > 0 and index[-1].pos + index[-1].size > self.path.stat().st_size
-        if container.format.name == "avi":
-            return self._reached + 1 < stream.frames
-        if container.format.name.startswith(("matroska", "flv")) and container.duration:
-            slack_s = 0.5 if len(container.streams) == 1 else 5.0  # sound may outlast the picture
-            return reached_s + slack_s + 1 / (self.rate or 1) < container.duration / av.time_base
+            return len(index) > 0 and index[-1].pos + index[-1].size > file_size
+        if kind == "avi":
+            return (stream.frames - self._reached.get(stream.index, 0)) * (stream.time_base or 0) > 2 / rate
+        if kind.startswith(("matroska", "flv")) and container.duration:  # that of the longest stream
+            ends = (end * (container.streams[index].time_base or 0) for index, end in self._reached.items())
+            return max(ends, default=0) + 0.25 + 2 / rate < container.duration / av.time_base
         return self._broke_off
+
+
+def _length(container: InputContainer, stream: av.VideoStream, rate: float | None) -> int | None:
+    if container.format.name == "avi":  # it counts ticks of its clock, which may be faster than the frames
+        return round(stream.frames * (stream.time_base or 0) * (rate or 0)) or None
+    lead_in = itertools.islice(stream.index_entries, 1000)  # a cut without re-encoding hides its first frames
+    return stream.frames - sum(entry.is_discard for entry in lead_in) if stream.frames else None
