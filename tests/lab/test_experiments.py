@@ -43,8 +43,7 @@ def test_the_robustness_experiments_draw_and_tabulate(tmp_path, monkeypatch):
 
 
 def test_no_predictor_is_trained_on_the_recording_that_it_is_tested_on(footage, tmp_path, monkeypatch):
-    clips = dict.fromkeys(["Fight_OneManDown_234-347", "Walk2_295-634", "Walk2_800-1043"], (0.02,))
-    monkeypatch.setattr(prediction, "TESTED", clips)
+    monkeypatch.setattr(prediction, "CLIPS", ["Fight_OneManDown_234-347", "Walk2_295-634", "Walk2_800-1043"])
     monkeypatch.setattr(prediction, "VERSIONS", prediction.VERSIONS[:2])
     fit, sizes = prediction.fit_paper, []
     monkeypatch.setattr(prediction, "fit_paper", lambda features, f: sizes.append(len(f)) or fit(features, f))

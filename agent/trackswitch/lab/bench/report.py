@@ -85,7 +85,7 @@ def _curves(summary: Summary, trackers: list[str]) -> list[Chart]:
 def _success(summary: Summary, trackers: list[str]) -> Chart:
     series = {name: np.mean([run.success for run in summary.runs_of(name, REFERENCE)], 0).tolist() for name in trackers}
     labels = [f"{threshold:.2g}" for threshold in SUCCESS_THRESHOLDS]
-    return line_chart("Success on the reference", "% of frames with overlap above", labels, series, 100)
+    return line_chart("Success on the reference", "% of frames above each overlap", labels, series, 100)
 
 
 def _samples(summary: Summary, store: Store) -> dict[str, dict[str, list[Sample]]]:

@@ -19,15 +19,9 @@ from trackswitch.progress import with_progress
 from trackswitch_models.fitting import fit_paper
 from trackswitch_models.paper import BINS, from_bins, to_bins
 
-TESTED = {
-    "Fight_OneManDown_234-347": (0.02, 0.1),
-    "Walk1": (0.05, 0.2),
-    "Walk2_295-634": (0.02, 0.1),
-    "Walk2_800-1043": (0.05, 0.2),
-    "Walk3_212-772": (0.02, 0.1),
-    "Walk3_1096-1378": (0.05, 0.2),
-}
-"""Each clip, and the two noise densities at which it is one of the twelve test videos."""
+CLIPS = ("Fight_OneManDown_234-347", "Walk1", "Walk2_295-634", "Walk2_800-1043", "Walk3_212-772", "Walk3_1096-1378")
+TEST_DENSITIES = (0.02, 0.05)
+"""From 0.1 up, all three trackers score nothing, and there is no choice to make."""
 MEASURES = ("Signal activity", "Edge entropy, bits", "MSSIM")
 WINDOWS = (1, *range(10, 201, 10))
 SELECTION_WINDOW = 80
@@ -46,7 +40,7 @@ class Video:
 
     @property
     def tested(self) -> bool:
-        return self.density in TESTED[self.clip]
+        return self.density in TEST_DENSITIES
 
     def f(self, tracker: str) -> float:
         return 100 * float(np.nanmean(self.measured[tracker]))
@@ -69,15 +63,15 @@ class Video:
 def run_measures(setting: Setting) -> str:
     samples, densities = _samples(setting), [version.level for version in VERSIONS]
     # The first frame has no frame before it, and so no MSSIM.
-    means = np.array([[samples[clip, density].features[1:].mean(0) for density in densities] for clip in TESTED])
+    means = np.array([[samples[clip, density].features[1:].mean(0) for density in densities] for clip in CLIPS])
     with setting.figure("measures", len(MEASURES)) as panels:
         for column, (panel, title) in enumerate(zip(panels, MEASURES, strict=True)):
-            for clip, values in zip(TESTED, means, strict=True):
+            for clip, values in zip(CLIPS, means, strict=True):
                 panel.plot(densities, values[:, column], "o-", label=clip)
             panel.set(title=title, xlabel="noise density")
     rows = [[title, *(f"{value:.2f}" for value in row)] for title, row in zip(MEASURES, means.mean(0).T, strict=True)]
     for tracker in TRACKERS:
-        f = (fmean(np.nanmean(samples[clip, density].f[tracker]) for clip in TESTED) for density in densities)
+        f = (fmean(np.nanmean(samples[clip, density].f[tracker]) for clip in CLIPS) for density in densities)
         rows.append([f"F of `{tracker}`", *(f"{100 * value:.1f}" for value in f)])
     return markdown(["Noise density", *(f"{density:g}" for density in densities)], rows)
 
@@ -117,6 +111,7 @@ def window_accuracy(videos: list[tuple[np.ndarray, np.ndarray]], size: int) -> f
 def run_selection(setting: Setting) -> str:
     videos = _videos(setting)
     tested = [video for video in videos if video.tested]
+    decided = [video for video in videos if max(map(video.rank, TRACKERS)) > 1]
     rows = [
         [
             video.clip,
@@ -128,7 +123,7 @@ def run_selection(setting: Setting) -> str:
         for video in tested
     ]
     table = markdown(["Clip", "Density", "Rank 1", "Rank 2", "Rank 3", "Selected", "Its rank"], rows)
-    return "\n".join([table, policies(tested), policies(videos)])
+    return "\n".join([table, *(policies(some) for some in (tested, decided) if some)])
 
 
 def policies(videos: list[Video]) -> str:
@@ -152,7 +147,7 @@ def _is_level(video: Video) -> bool:
 def _videos(setting: Setting) -> list[Video]:
     """Excerpts of one recording are left out of training together."""
     samples, videos = _samples(setting), []
-    for _, group in itertools.groupby(TESTED, key=lambda clip: clip.partition("_")[0]):
+    for _, group in itertools.groupby(CLIPS, key=lambda clip: clip.partition("_")[0]):
         left_out = list(group)
         training = [sample for (clip, _), sample in samples.items() if clip not in left_out]
         features = np.concatenate([sample.features for sample in training])
@@ -174,9 +169,9 @@ def _commonest_bin(f: np.ndarray) -> float:
 def _samples(setting: Setting) -> dict[tuple[str, float], Sample]:
     """Every clip at every density. They are kept on disk, so the three experiments track each video once."""
     cached = joblib.Memory(setting.work / "prediction", verbose=0).cache(_sample)
-    paths = {clip: setting.footage / "train" / clip for clip in TESTED}
+    paths = {clip: setting.footage / "train" / clip for clip in CLIPS}
     editions = {clip: open_sequence(path).fingerprint() + our_code() for clip, path in paths.items()}
-    cases = list(itertools.product(TESTED, VERSIONS))
+    cases = list(itertools.product(CLIPS, VERSIONS))
     jobs = (joblib.delayed(cached)(paths[clip], version, setting.frames, editions[clip]) for clip, version in cases)
     results = with_progress(joblib.Parallel(setting.jobs or -1, return_as="generator")(jobs), len(cases), "Tracking")
     return {(clip, version.level): sample for (clip, version), sample in zip(cases, results, strict=True)}
