@@ -81,8 +81,10 @@ class Pipeline:
         tracks, started = self._reporter.report(book, frame.width, frame.height)
         events += started
         predictor.notice(found if measures else {source: finds for source, finds in found.items() if source != "blobs"})
-        if measures and (switch := selector.observe(self._count, frame.pts, predictor.predict(measures, scene))):
-            events.append(switch)
+        if measures:
+            predictions = predictor.predict(measures, scene)
+            if switch := selector.observe(self._count, frame.pts, predictions, predictor.informed):
+                events.append(switch)
 
         number, pts = frame.number or self._count, frame.pts
         for event in events:

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 
 from trackswitch_models.errors import ModelError
 from trackswitch_models.paper import to_bins
@@ -45,7 +46,8 @@ def fit_default(rows: np.ndarray, f: np.ndarray, weights: np.ndarray, trends: li
         max_iter=100, max_depth=3, learning_rate=0.1, min_samples_leaf=80, max_bins=32, monotonic_cst=trends,
         early_stopping=False,
     )  # fmt: skip
-    return model.fit(rows.astype(np.float32), f, sample_weight=weights)
+    with threadpool_limits(1):  # on a busy machine, OpenMP's spinning turns seconds into many minutes
+        return model.fit(rows.astype(np.float32), f, sample_weight=weights)
 
 
 def export(model: Any, rows: np.ndarray) -> bytes:

@@ -59,7 +59,7 @@ class BlobTracker:
                     entry.place(x, y, FOLLOWER_ERROR)
                     entry.resize(entry.w * scale, entry.h * scale, 3 * SIZE_ERROR)
         for entry in entries:
-            entry.hidden = False
+            entry.hidden = entry.doubted = False
         finds = _join_parts(recent, finds, scene)
         owners = dict(assign(match_costs(entries, finds, MATCH_WEIGHTS).T + _unproven(entries), MATCH_LIMIT))
         groups = _groups(recent, entries, finds, owners)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from trackswitch.bank.finds import Finds, assign, match_costs
+from trackswitch.bank.proof import DOUBTFUL, Sceptic
 from trackswitch.book import Book, Entry
 from trackswitch.book.book import boxes_of
 from trackswitch.book.entry import UNCLASSIFIED
@@ -16,23 +17,23 @@ MATCH_LIMIT, FAINT_LIMIT = 8.0, 4.5
 OTHER_LABEL_COST, UNPROVEN_COST = 3.0, 1.0
 POSITION_ERROR, SIZE_ERROR = 0.05, 0.09
 """Of a find with a score of 0.7. Fainter ones count for less."""
-SURE = 0.6
-"""One find of this score confirms a track. Fainter ones add up, by how far they are above DOUBTFUL."""
-DOUBTFUL = 0.3
-STILL_DISCOUNT = 0.1
-"""Taken off the proof of a find with no foreground in it."""
 FADED = 0.2
 """A track whose running score falls below this counts as not found."""
 SCORE_RATE = 0.3
 COVERED = 0.45
+INSIDE, PART_DISCOUNT = 0.4, 0.15
+"""A find that lies this far inside a tracked object may be a part of it, so it proves this much less."""
 
 
 class BoxTracker:
+    def __init__(self) -> None:
+        self._sceptic = Sceptic()
+
     def step(self, book: Book, scene: Scene, frame: Frame, finds: Finds) -> None:
         entries = list(book.entries)
         pairs = _pair(entries, finds)
         boxes, scores = finds.boxes.tolist(), finds.scores.tolist()
-        proofs = ((finds.scores - DOUBTFUL - STILL_DISCOUNT * (finds.filled < 0.05)) / (SURE - DOUBTFUL)).tolist()
+        filled, proofs = finds.filled.tolist(), (finds.scores - PART_DISCOUNT * _parts(entries, pairs, finds)).tolist()
         for row, (entry, covered) in enumerate(zip(entries, _covered(entries), strict=True)):
             index = pairs.get(row)
             entry.score += SCORE_RATE * ((entry.score * 0.7 if index is None else scores[index]) - entry.score)
@@ -40,16 +41,17 @@ class BoxTracker:
             if index is not None:
                 _measure(entry, boxes[index], scores[index], finds.pts)
                 entry.vote(finds.labels[index], scores[index])
-                if not entry.confirmed and not frame.suspect:
-                    entry.proof += proofs[index]
+                if not frame.suspect:
+                    self._sceptic.weigh(entry, proofs[index], filled[index])
                 if entry.score >= FADED:
                     entry.sight(None if covered else finds.looks[index])
+        self._sceptic.review(entries, frame.pts)
         if frame.suspect:
             return
         for index in sorted(set(np.flatnonzero(finds.scores > DOUBTFUL).tolist()) - set(pairs.values())):
             entry = Entry(boxes[index], finds.looks[index], frame.pts, scores[index])
             entry.vote(finds.labels[index], scores[index])
-            entry.proof = proofs[index]
+            self._sceptic.weigh(entry, proofs[index], filled[index])
             book.add(entry)
 
 
@@ -65,6 +67,12 @@ def _pair(entries: list[Entry], finds: Finds) -> dict[int, int]:
     pairs = dict(assign(np.where(confident, costs, np.inf), MATCH_LIMIT))
     costs[list(pairs)] = costs[:, confident] = np.inf
     return pairs | dict(assign(costs, FAINT_LIMIT))
+
+
+def _parts(entries: list[Entry], pairs: dict[int, int], finds: Finds) -> np.ndarray:
+    """Whether each find lies well inside the find of a confirmed track."""
+    wholes = finds.boxes[[index for row, index in pairs.items() if entries[row].confirmed]]
+    return shared_area(finds.boxes, wholes).max(1, initial=0) > INSIDE * finds.boxes[:, 2] * finds.boxes[:, 3]
 
 
 def _covered(entries: list[Entry]) -> list[bool]:

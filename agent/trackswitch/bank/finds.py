@@ -34,11 +34,18 @@ class Finds:
     @classmethod
     def in_scene(cls, scene: Scene, corners: np.ndarray, scores: np.ndarray, labels: list[str]) -> Self:
         """From rows of x1, y1, x2, y2."""
+        if not labels:
+            return cls.none(scene)
         found = centred(corners)
         looks = appearance.looks(scene.codes, appearance.sample_grid(GRID_SIDE), found)
         return cls(
             scene.pts, found, scores.astype(float), labels, looks, boxes.fill_share(found, scene.mask), scene.mask
         )
+
+    @classmethod
+    def none(cls, scene: Scene) -> Self:
+        looks = np.empty((0, appearance.BINS), np.float32)
+        return cls(scene.pts, np.empty((0, 4)), np.empty(0), [], looks, np.empty(0), scene.mask)
 
     @classmethod
     def join(cls, parts: Sequence["Finds"]) -> Self:
@@ -80,6 +87,24 @@ class Finder:
 
     def close(self) -> None:
         """End its thread, if it has one."""
+
+
+class Rest:
+    """A still scene in which a finder found nothing needs searching only now and then."""
+
+    PERIOD_S = 2.0
+    STIRRING_AREA = 12
+    FAINT = 0.2
+
+    def __init__(self) -> None:
+        self._until = -np.inf
+
+    def holds(self, scene: Scene) -> bool:
+        return scene.pts < self._until and not scene.learning and not (scene.blobs[:, 4] >= self.STIRRING_AREA).any()
+
+    def after(self, finds: Finds) -> Finds:
+        self._until = finds.pts + (0 if (finds.scores > self.FAINT).any() else self.PERIOD_S)
+        return finds
 
 
 def centred(corners: np.ndarray) -> np.ndarray:

@@ -39,6 +39,10 @@ class Entry:
         """The last search did not find it."""
         self.hidden = False
         """It lies behind or merges with another object."""
+        self.stirred = False
+        """It has moved, or has been foreground."""
+        self.doubted = False
+        """It is followed but not shown, as it is probably part of the scenery."""
         self.reach = 0.0
         """The farthest that it has been from where it began, in sizes."""
         self._origin = self._resting_place = (self.x, self.y)

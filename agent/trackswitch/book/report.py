@@ -51,7 +51,7 @@ class Reporter:
 
     def _shows(self, entry: Entry, book: Book) -> bool:
         settings = self._settings
-        if not entry.confirmed or (settings.classes and entry.label not in settings.classes):
+        if not entry.confirmed or entry.doubted or (settings.classes and entry.label not in settings.classes):
             return False
         if entry.missed and entry.pts - entry.seen > (HIDDEN_COAST_S if entry.hidden else COAST_S):
             return False

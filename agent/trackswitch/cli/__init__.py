@@ -29,8 +29,8 @@ LAB_PACKAGES = {"joblib", "matplotlib", "onnx", "skl2onnx", "sklearn"}
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    for library in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(library, "1")  # their pools spin, and the work here is many small pieces
     logging.basicConfig(format="%(message)s")
     app = App(
         name="trackswitch",

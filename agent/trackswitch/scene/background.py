@@ -8,7 +8,7 @@ from trackswitch_kernels import blobs as components
 
 LUMA_THRESHOLD = 19.0
 CHROMA_THRESHOLD = 14.0
-NOISE_FACTOR = 2.6
+NOISE_FACTOR = 3.3
 """Thresholds are at least this many standard deviations of the noise."""
 SHADOW = 0.42
 """A pixel that is darker by less than this fraction is in shadow."""

@@ -8,11 +8,11 @@ import numpy as np
 from trackswitch.frame import Frame
 from trackswitch.quality import Measures
 
-SPECKLED = 0.012
-"""The speckle density from which the median filter runs. It stops at half of this."""
-NOISY = 7.0
+SPECKLED = 0.02
+"""The speckle density from which the median filter runs. It stops a little lower."""
+NOISY = 5.0
 """The noise, after resizing and gain, from which frames are averaged."""
-AVERAGING_S = 0.06
+AVERAGING_S = 0.1
 MOST_GAIN = 5.0
 
 
@@ -27,7 +27,7 @@ class Conditioner:
 
     def adapt(self, measures: Measures, source_width: int) -> None:
         """Every choice has hysteresis, as each change disturbs the background."""
-        self.despeckle = measures.speckle > SPECKLED * (0.5 if self.despeckle else 1)
+        self.despeckle = measures.speckle > SPECKLED * (0.7 if self.despeckle else 1)
         headroom = 255 / max(measures.brightness + 2.5 * measures.contrast, 1)
         wanted = min(max(min(115 / max(measures.brightness, 1), headroom), 1), MOST_GAIN)
         if not 0.75 < wanted / self.gain < 1.33:

@@ -14,7 +14,8 @@ from trackswitch.quality import Measures
 from trackswitch.scene import Scene
 from trackswitch_kernels import boxes
 
-PICTURE = ("residual", "speckle", "blur", "blockiness", "brightness", "contrast", "clipped", "interval")
+PICTURE = ("residual", "speckle", "blur", "contrast", "clipped", "interval")
+"""Brightness and blockiness are left out: they told views apart, and made errors on new views larger."""
 FINDS = ("count", "score", "doubt", "steadiness", "explained", "filled", "size", "crowding", "foreground")
 FEATURES = [*PICTURE, "informed", *FINDS]
 TRENDS = dict.fromkeys(("residual", "speckle", "blur", "clipped", "interval", "doubt", "crowding"), -1) | dict.fromkeys(
@@ -22,16 +23,14 @@ TRENDS = dict.fromkeys(("residual", "speckle", "blur", "clipped", "interval", "d
 )
 """Which way F may move as a feature grows. With so few views, this keeps a model from learning accidents."""
 MEMORY_S = 1.2
-FORGETTING_S = 20.0
-"""With nothing in view, the evidence gives way over this time to what the picture alone suggests."""
 LEAST_FOREGROUND = 1 / 1500
 RECENT_S = 0.7
+STEADY_IOU = 0.25
 
 
 def picture_features(measures: Measures, scene: Scene, interval_s: float) -> list[float]:
     clipped = measures.clipped_dark + measures.clipped_bright
-    own = measures.speckle, measures.blur, measures.blockiness, measures.brightness, measures.contrast
-    return [scene.noise, *own, clipped, interval_s]
+    return [scene.noise, measures.speckle, measures.blur, measures.contrast, clipped, interval_s]
 
 
 class Evidence:
@@ -40,16 +39,22 @@ class Evidence:
     def __init__(self) -> None:
         self._sums, self._weights = np.zeros(len(FINDS)), np.zeros(len(FINDS))
         self._previous = np.empty((0, 4))
-        self._pts = self._stirred_pts = -math.inf
+        self._pts = -math.inf
 
-    def notice(self, finds: Finds) -> None:
+    def notice(self, finds: Finds, objects_seen: bool) -> bool:
+        """Says whether these finds show an object: a box that was there last time too.
+
+        They are evidence only if they do, or if another finder has just seen objects. Rain or leaves in an empty
+        scene say nothing of how people would be tracked.
+        """
         confident = finds.scores >= CONFIDENT
-        found, foreground = finds.boxes[confident], cv2.countNonZero(finds.mask) / finds.mask.size
+        found = finds.boxes[confident]
         gap, self._pts = finds.pts - self._pts, finds.pts
-        previous, self._previous = self._previous, found
-        if not len(found) and foreground < LEAST_FOREGROUND:
-            return
-        self._stirred_pts = finds.pts
+        steadiness = boxes.overlap(found, self._previous).max(1, initial=0)
+        self._previous, shows_objects = found, gap < RECENT_S and bool((steadiness > STEADY_IOU).any())
+        if not (shows_objects or objects_seen):
+            return False
+        foreground = cv2.countNonZero(finds.mask) / finds.mask.size
         total, sure = finds.scores.sum(), finds.scores[confident].sum()
         values = {"count": len(found), "doubt": 1 - sure / (total + 0.05), "foreground": foreground}
         if foreground >= LEAST_FOREGROUND:
@@ -61,15 +66,16 @@ class Evidence:
             values["size"] = np.log(found[:, 2] * found[:, 3]).sum() / len(found) / 2
             values["crowding"] = boxes.overlap(found, found).sum() / len(found) - 1
             if gap < RECENT_S:
-                values["steadiness"] = boxes.overlap(found, previous).max(1, initial=0).sum() / len(found)
+                values["steadiness"] = steadiness.sum() / len(found)
         kept = math.exp(-min(gap, RECENT_S) / MEMORY_S)
         self._sums = kept * self._sums + [values.get(name, 0.0) for name in FINDS]
         self._weights = kept * self._weights + [name in values for name in FINDS]
+        return shows_objects
 
     def features(self) -> list[float]:
         """A mean with little behind it shrinks towards 0."""
         return (self._sums / (self._weights + 0.1)).tolist()
 
-    def weight(self, pts: float) -> float:
-        """From 0 to 1: how far to go by the evidence, and not by the picture alone."""
-        return math.exp((self._stirred_pts - pts) / FORGETTING_S)
+    @property
+    def exists(self) -> bool:
+        return bool(self._weights[0])

@@ -41,10 +41,15 @@ def make_plan(settings: Tracking, predictor: Predictor | None = None) -> Plan:
     if settings.profile == "paper" and not is_paper:
         raise TrackswitchError(f"{folder}: this selector was not trained with --profile paper")
     trackers = _runnable(settings, is_paper)
-    judged = PAPER_TRACKERS if is_paper else list(dict.fromkeys([*PAPER_TRACKERS, "net", *trackers]))
+    judged = PAPER_TRACKERS if is_paper else [name for name in MEMBERS if _available(name, trackers)]
     models = Models(folder, card, paper.FEATURES if is_paper else FEATURES, {MEMBERS[n].judged_as for n in judged})
     predictor = PaperPredictor(models) if is_paper else ScenePredictor(models, judged)
     return Plan(predictor, trackers, is_paper, {"selector": card.digest})
+
+
+def _available(name: str, trackers: list[str]) -> bool:
+    """Whether to predict it: those that need a detector only where one runs."""
+    return "detector" not in MEMBERS[name].finders or any("detector" in MEMBERS[other].finders for other in trackers)
 
 
 def _check(settings: Tracking) -> None:

@@ -1,21 +1,29 @@
 """What turns one measured frame into a predicted F-measure for each tracker."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from trackswitch.bank.finds import Finds
-from trackswitch.bank.members import MEMBERS
+from trackswitch.bank.members import FUSED, MEMBERS
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
-from trackswitch.selector.evidence import FINDS, Evidence, picture_features
+from trackswitch.selector.evidence import FINDS, RECENT_S, Evidence, picture_features
 from trackswitch_models.selectors import Models
+
+FORGETTING_S = 1.0
+"""With nothing in view, the evidence gives way over this time to what the picture alone suggests."""
+FUSION_GAIN = 0.3
+"""Two finders together do as well as the better, and the other makes up this share of what it can of the rest."""
 
 
 class Predictor:
     reads_finds = False
     """Then finders that are not running are given a trial now and then."""
+    informed = True
+    """The last prediction is good enough to switch on."""
 
     def notice(self, found: Mapping[str, Finds]) -> None:
         """Finds have arrived, by source."""
@@ -47,25 +55,30 @@ class SceneFeatures(Predictor):
 
     def __init__(self) -> None:
         self._evidence: defaultdict[str, Evidence] = defaultdict(Evidence)
+        self._objects_pts = -math.inf
 
     def notice(self, found: Mapping[str, Finds]) -> None:
         for source, finds in found.items():
-            self._evidence[source].notice(finds)
+            if source != FUSED and self._evidence[source].notice(finds, finds.pts - self._objects_pts < RECENT_S):
+                self._objects_pts = finds.pts
 
     def gather(
         self, trackers: Collection[str], measures: Measures, scene: Scene
     ) -> dict[str, tuple[np.ndarray, float]]:
         """For each source, a row with its evidence and a row without, and the weight of the first."""
         picture = picture_features(measures, scene, min(measures.gap_s or 0.1, 1.0))
+        weight = min(math.exp((self._objects_pts + RECENT_S - scene.pts) / FORGETTING_S), 1)
+        self.informed = weight > 0.5
         blank = [*picture, 0, *[0] * len(FINDS)]
         sources = {source: self._evidence[source] for source in {MEMBERS[name].source for name in trackers}}
-        return {s: (np.array([[*picture, 1, *e.features()], blank]), e.weight(scene.pts)) for s, e in sources.items()}
+        return {s: (np.array([[*picture, 1, *e.features()], blank]), weight * e.exists) for s, e in sources.items()}
 
 
 class ScenePredictor(SceneFeatures):
     def __init__(self, models: Models, trackers: Collection[str]) -> None:
         super().__init__()
-        self._models, self._trackers = models, trackers
+        self._models, self._fused = models, FUSED in trackers
+        self._trackers = [name for name in trackers if name != FUSED]
 
     def predict(self, measures: Measures, scene: Scene) -> dict[str, float]:
         gathered, predicted = self.gather(self._trackers, measures, scene), {}
@@ -73,4 +86,7 @@ class ScenePredictor(SceneFeatures):
             rows, weight = gathered[MEMBERS[name].source]
             informed, blind = self._models.predict(MEMBERS[name].judged_as, rows).tolist()
             predicted[name] = weight * informed + (1 - weight) * blind
+        if self._fused:
+            low, high = sorted((predicted["net"], predicted["detector"]))
+            predicted[FUSED] = high + FUSION_GAIN * low * (1 - high)
         return predicted

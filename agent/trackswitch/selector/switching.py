@@ -1,7 +1,9 @@
 """The sliding window, and the decision to switch."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import Any
 
 from trackswitch.bank.members import MEMBERS
 from trackswitch.messages import Switch
@@ -12,7 +14,7 @@ RELIABLE_F, RELIABLE_AGAIN_F = 0.45, 0.5
 """`reliable` falls below the first and returns at the second."""
 SUDDEN_S, SUDDEN_DROP = 1.0, 0.15
 """It also falls, without waiting for the window, when the last second is this much lower still."""
-LEVEL = 0.005
+LEVEL = 0.012
 """Predictions this close are level."""
 CLASSLESS_HANDICAP = 0.05
 
@@ -27,22 +29,25 @@ class Selector:
         self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
         self._classless = set() if paper else {name for name in trackers if MEMBERS[name].source == "blobs"}
         self._window: deque[tuple[int, float, Mapping[str, float]]] = deque()
+        self._totals: Any = Counter()
         self._free_at: float | None = None
 
-    def observe(self, count: int, pts: float, predictions: Mapping[str, float]) -> Switch | None:
-        """Take the predictions for the `count`th analysed frame."""
+    def observe(self, count: int, pts: float, predictions: Mapping[str, float], informed: bool = True) -> Switch | None:
+        """Take the predictions for the `count`th analysed frame. It switches only when they are `informed`."""
         self._window.append((count, pts, predictions))
+        self._totals.update(predictions)
         while self._window[0][0] <= count - self._settings.window:
-            self._window.popleft()
-        rows = [row for _, _, row in self._window]
-        self.predicted = {name: sum(row[name] for row in rows) / len(rows) for name in predictions}
+            self._totals.subtract(self._window.popleft()[2])
+        self.predicted = {name: max(self._totals[name] / len(self._window), 0.0) for name in predictions}
         if self._free_at is None:
             self._free_at = pts + FIRST_DECISION_S
-        switch = self._decide() if pts >= self._free_at and len(self._costs) > 1 else None
+        switch = self._decide() if informed and pts >= self._free_at and len(self._costs) > 1 else None
         if switch:
             self.active, self._free_at = switch.to, pts + self._settings.dwell_s
         if self.active in predictions:
-            lately = [row[self.active] for _, then, row in self._window if then > pts - SUDDEN_S]
+            lately = [
+                row[2][self.active] for row in takewhile(lambda row: row[1] > pts - SUDDEN_S, reversed(self._window))
+            ]
             judged = min(self.predicted[self.active], sum(lately) / len(lately) + SUDDEN_DROP)
             self.reliable = judged >= (RELIABLE_F if self.reliable else RELIABLE_AGAIN_F)
         return switch

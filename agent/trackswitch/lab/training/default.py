@@ -23,7 +23,6 @@ TRACKERS = ("cc", "ms", "pf", "net")
 BEFORE_S, AFTER_S = 1.2, 0.4
 """A row's label is the F-measure over this span around it."""
 SIMULATED = "simulated"
-REAL_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
@@ -76,9 +75,8 @@ def fit(episodes: list[dict[str, Lesson]]) -> tuple[dict[str, bytes], dict[str, 
 
 def _fit(lessons: list[Lesson]) -> Any:
     rows, f = np.concatenate([lesson.rows for lesson in lessons]), np.concatenate([lesson.f for lesson in lessons])
-    worth = np.concatenate([np.full(len(x.f), 1 if x.view == SIMULATED else REAL_WEIGHT) for x in lessons])
     informed = np.concatenate([lesson.weights for lesson in lessons])
-    weights = np.column_stack([worth * informed, worth / 2]).ravel()
+    weights = np.column_stack([informed, np.full(len(f), 0.5)]).ravel()
     trends = [TRENDS.get(feature, 0) for feature in FEATURES]
     return fitting.fit_default(rows.reshape(-1, len(FEATURES)), f.repeat(2), weights, trends)
 

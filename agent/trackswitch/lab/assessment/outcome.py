@@ -1,0 +1,56 @@
+"""Running `auto` and every fixed tracker on one sequence."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trackswitch.lab.scoring import frame_counts, score
+from trackswitch.lab.sequence import Sequence
+from trackswitch.messages import Switch
+from trackswitch.offline.rows import mot_rows
+from trackswitch.pipeline import Pipeline
+from trackswitch.settings import Tracking
+
+WINDOW = Tracking().window
+
+
+@dataclass
+class Outcome:
+    hota: float
+    switches: int
+    windows: np.ndarray
+    """Rows of predicted F, measured F and `reliable`, for each measured frame whose window holds objects."""
+
+
+@dataclass
+class _Run:
+    pipeline: Pipeline
+    rows: list[tuple[float, ...]] = field(default_factory=list)
+    predictions: list[tuple[int, float, bool]] = field(default_factory=list)
+    switches: int = 0
+
+
+def assess(sequence: Sequence, systems: dict[str, Tracking]) -> dict[str, Outcome]:
+    runs = {name: _Run(Pipeline(settings)) for name, settings in systems.items()}
+    for frame in sequence.frames():
+        for run in runs.values():
+            analysis = run.pipeline.process(frame)
+            tracks, quality = analysis.tracks, analysis.quality
+            run.rows += mot_rows(tracks)
+            run.switches += sum(isinstance(event, Switch) for event in analysis.events)
+            if quality:
+                run.predictions.append((frame.number, quality.predicted[tracks.tracker], tracks.reliable))
+    return {name: _outcome(sequence, run) for name, run in runs.items()}
+
+
+def _outcome(sequence: Sequence, run: _Run) -> Outcome:
+    tracks = np.array(run.rows, float).reshape(-1, 9)
+    counts = frame_counts(sequence.labels, tracks, sequence.length)
+    numbers, predicted, reliable = np.array(run.predictions).T
+    hits, misses, false = (
+        np.convolve(column, np.ones(WINDOW))[numbers.astype(int) - 1]
+        for column in (counts.matches, counts.misses, counts.false_positives)
+    )
+    measured = 2 * hits / np.maximum(2 * hits + misses + false, 1)
+    windows = np.column_stack([predicted, measured, reliable])[hits + misses > 0]
+    return Outcome(score(sequence.labels, tracks).hota, run.switches, windows)

@@ -1,0 +1,1 @@
+"""Timing the product beside its peers, in CPU time."""
