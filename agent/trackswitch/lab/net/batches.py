@@ -49,6 +49,7 @@ class Batches:
         self._material, self._size, self._rng = material, size, rng
         self._weights = _weights(material.clips)
         self._views = list({clip.view: clip for clip in material.clips}.values())
+        self._streets = [clip for clip in self._views if clip.traffic]
         self._pool = [self._compose() for _ in range(pool)]
         self._drawn = 0
 
@@ -60,7 +61,11 @@ class Batches:
             sample, density = from_clip(clip, size, rng), 0.45 * (rng.random() < (0.3 if clip.traffic else 0.55))
             if clip.overhead and rng.random() < 0.6:
                 families = ["overhead"]
-        elif rng.random() < 0.5:
+        elif self._streets and rng.random() < 0.2:  # on its side or its head, a street is just rich clutter
+            clip = self._streets[rng.integers(len(self._streets))]
+            image = cv2.rotate(clip.images[rng.integers(len(clip.images))], int(rng.choice(3, p=[0.2, 0.6, 0.2])))
+            sample, density = from_scenery(image, clip.unlabelled_below, size, rng), 1
+        elif rng.random() < 0.45:
             clip = self._views[rng.integers(len(self._views))]
             sample, density = from_scenery(clip.empty, clip.unlabelled_below, size, rng), 1
         else:

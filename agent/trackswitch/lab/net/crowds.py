@@ -12,12 +12,12 @@ from trackswitch.lab.net.material import Material
 from trackswitch.lab.net.samples import BACKGROUND, PICTURE, PREVIOUS, Sample
 from trackswitch.lab.simulator.paint import Sprite, tint
 
-REAL_SHARE: dict[Family, float] = {"upright": 0.45, "overhead": 0.5, "vehicle": 0.68}
+REAL_SHARE: dict[Family, float] = {"upright": 0.52, "overhead": 0.5, "vehicle": 0.68}
 STILL_SHARE: dict[Family, float] = {"upright": 0.11, "overhead": 0.04, "vehicle": 0.25}
 SIZES: dict[Family, tuple[int, int, int]] = {
-    "upright": (16, 68, 190),
+    "upright": (16, 55, 190),
     "overhead": (14, 32, 90),
-    "vehicle": (12, 42, 150),
+    "vehicle": (12, 38, 150),
 }
 """The least, commonest and greatest size in pixels: a height for upright people, else the root of the area."""
 LEAST_VISIBLE = 0.25
@@ -98,6 +98,8 @@ def _poses(material: Material, family: Family, size: float, rng: np.random.Gener
     height, width = poses[0].shape[:2]
     scale = size / (height if family == "upright" else np.sqrt(height * width)) * np.exp([rng.normal(0, 0.09), 0])
     poses = [_resize(pose, scale) for pose in poses]
+    if family == "overhead":  # as the lobby's labels do, leave a pixel around them
+        poses = [cv2.copyMakeBorder(pose, 1, 1, 1, 1, cv2.BORDER_CONSTANT) for pose in poses]
     if rng.random() < 0.5:
         poses = [cv2.flip(pose, 1) for pose in poses]
     if len(poses) == 2:
@@ -121,14 +123,14 @@ def _cast(
 ) -> list[_Member]:
     """Objects of one family that shrink with distance, many of them in groups or queues."""
     least, usual, most = SIZES[family]
-    reach = shape[1] / 208
+    reach = shape[1] / 208 if family == "upright" else 1  # tall crops are there for people close by
     base = np.exp(rng.triangular(*np.log([least, usual * reach**2, most * reach])))
     slope = 0 if family == "overhead" else rng.uniform(0, 1.1)
     room = shape.prod() / base**2 * (1.5 if family == "upright" else 0.5)
     queue = np.array([rng.normal(0, 0.5), -rng.uniform(0.3, 0.8)])
     members: list[_Member] = []
     size = base
-    for _ in range(int(np.clip(room * density * rng.uniform(0.3, 1.2), 1, 12 * density))):
+    for _ in range(int(np.clip(room * density * rng.uniform(0.3, 1.2), 1, 15 * density))):
         follows = bool(members) and rng.random() < (0.6 if family == "vehicle" else 0.45)
         if not follows:
             foot = rng.uniform((0, 0.6 * min(base, shape[1])), (shape[0], shape[1] + 0.25 * base))

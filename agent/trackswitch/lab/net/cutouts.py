@@ -109,3 +109,29 @@ def draw(family: Family, rng: np.random.Generator) -> Cutout:
     poses = [look.shapes(camera, sun, np.zeros(2), heading, -lag * speed, speed)[0] for lag in (0, 0.18)]
     now, earlier = (tighten(rasterise(shapes, camera.size, grain, seed).pixels) for shapes in poses)
     return Cutout(family, now, earlier)
+
+
+def graft(real: Cutout, drawn: Cutout, rng: np.random.Generator) -> Cutout:
+    """A real head and trunk on drawn legs. The clips hold few people who stride across the view."""
+    height, width = drawn.pixels.shape[:2]
+    waist, scale = int(height * rng.uniform(0.5, 0.58)), height / len(real.pixels)
+    top = cv2.resize(real.pixels, None, fx=scale * rng.uniform(0.75, 1), fy=scale)[:waist]
+    pixels = np.zeros((height, width + 2 * top.shape[1], 4), np.uint8)
+    pixels[waist:, top.shape[1] : top.shape[1] + width] = drawn.pixels[waist:]
+    hips, belt = (np.average(np.arange(len(row)), weights=row + 1e-3) for row in (pixels[waist, :, 3], top[-1, :, 3]))
+    left = round(hips - belt)
+    pixels[:waist, left : left + top.shape[1]] = top
+    return Cutout("upright", tighten(cv2.GaussianBlur(pixels, (3, 3), 0.6)))
+
+
+def weather(cutout: Cutout, scenery: np.ndarray, rng: np.random.Generator) -> Cutout:
+    """A drawn object under the light and shade of a piece of `scenery`, since real ones are never so plain."""
+    (top, left), span = rng.integers(200, size=2), rng.integers(16, 64)
+    patch = np.log(scenery[top : top + span, left : left + span * 2 // 3, 1] + np.float32(10))
+    patch = (patch - patch.mean()) / (patch.std() + 0.03) * rng.uniform(0.1, 0.35)
+
+    def shade(pixels: np.ndarray) -> np.ndarray:
+        gain = np.exp(cv2.resize(patch, pixels.shape[1::-1]))[..., None]
+        return np.dstack([np.minimum(pixels[..., :3] * gain, pixels[..., 3:]).astype(np.uint8), pixels[..., 3]])
+
+    return Cutout(cutout.family, shade(cutout.pixels), None if cutout.earlier is None else shade(cutout.earlier))

@@ -8,20 +8,21 @@ from typing import TypeVar
 import numpy as np
 
 from trackswitch.lab.net import clutter
-from trackswitch.lab.net.cutouts import Cutout, Family, cut_from, draw
+from trackswitch.lab.net.cutouts import Cutout, Family, cut_from, draw, graft, weather
 from trackswitch.lab.net.footage import Clip, load_clips
+from trackswitch.offline.outputs import replacing
 
 T = TypeVar("T")
 DRAWN: dict[Family, int] = {"upright": 4000, "overhead": 800, "vehicle": 1500}
+GRAFT_EVERY = 5
 COUNTS = {"collages": 500, "simulated": 120, "props": 600}
 
 
 def _cached(path: Path, make: Callable[[], T]) -> T:
     """Kept in the work folder, so that a resumed run starts at once."""
     if not path.exists():
-        with path.with_suffix(".partial").open("wb") as file:
+        with replacing(path) as draft, draft.open("wb") as file:
             pickle.dump(make(), file, pickle.HIGHEST_PROTOCOL)
-        path.with_suffix(".partial").replace(path)
     with path.open("rb") as file:
         return pickle.load(file)
 
@@ -55,3 +56,16 @@ class Material:
         self.props = [clutter.prop(rng([3, i])) for i in range(COUNTS["props"])]
         self.props += [clutter.lump(image, rng([4, i])) for i, image in enumerate(self.scenery * 2)]
         self.props = [pixels for pixels in self.props if pixels.size]
+        self._vary(rng(5))
+
+    def _vary(self, rng: np.random.Generator) -> None:
+        """Narrow the gap between drawn and real."""
+
+        def one_of(items: list[T]) -> T:
+            return items[rng.integers(len(items))]
+
+        for drawn in self.drawn.values():
+            drawn[::2] = [weather(cutout, one_of(self.scenery), rng) for cutout in drawn[::2]]
+        if people := [group for group in self.real["upright"] if np.median([len(c.pixels) for c in group]) > 48]:
+            grafts = [graft(one_of(one_of(people)), legs, rng) for legs in self.drawn["upright"][::GRAFT_EVERY]]
+            self.real["upright"].append(grafts)

@@ -9,6 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from trackswitch.offline.outputs import replacing
 from trackswitch_kernels.net import CHANNELS
 from trackswitch_models.net import CLASSES, FORMAT, STRIDES
 
@@ -68,6 +69,5 @@ def export(model: Detector, path: Path) -> None:
         )  # fmt: skip
     graph = onnx.load_from_string(buffer.getvalue())
     onnx.helper.set_model_props(graph, {"format": FORMAT})
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(graph.SerializeToString())
-    partial.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(graph.SerializeToString())

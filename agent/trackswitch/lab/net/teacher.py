@@ -3,11 +3,13 @@
 import logging
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import torch
 from transformers import DetrForObjectDetection
+
+from trackswitch.offline.outputs import replacing
+from trackswitch.source.recording import Recording
 
 TEACHER = "facebook/detr-resnet-50"
 COCO_PERSON = [1]
@@ -50,12 +52,9 @@ def label(videos: list[Path], folder: Path) -> None:
             continue
         model = model or DetrForObjectDetection.from_pretrained(TEACHER).eval()
         step, width = _plan(video)
-        with av.open(str(video)) as container:
-            looks = {
-                index: _look(model, frame.to_ndarray(format="rgb24"), width)
-                for index, frame in enumerate(container.decode(video=0))
-                if index % step == 0
-            }
+        images = enumerate(Recording(video).images())
+        looks = {i: _look(model, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), width) for i, bgr in images if i % step == 0}
         rows = np.vstack([np.insert(found, 0, index, axis=1) for index, found in looks.items()])
-        np.savez(out, frames=list(looks), rows=rows)
+        with replacing(out) as draft:
+            np.savez(draft, frames=list(looks), rows=rows)
         log.info("model-labelled %d frames of %s", len(looks), video.name)

@@ -3,18 +3,21 @@
 import copy
 import logging
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from trackswitch.lab.net.batches import Batches
+from trackswitch.lab.net.batches import Batch, Batches
 from trackswitch.lab.net.loss import detection_loss
 from trackswitch.lab.net.material import Material
 from trackswitch.lab.net.model import Detector
 from trackswitch.lab.net.muon import Muon
+from trackswitch.offline.outputs import replacing
 
-CROPS = [((192, 160), 20, 600), ((192, 288), 11, 200)]
+CROPS = [((256, 192), 13, 500), ((224, 288), 10, 200)]
 """Size, batch and pool. Every fourth step takes the tall one, which holds people close to the camera."""
 MUON_RATE, ADAM_RATE, WEIGHT_DECAY = 0.02, 0.004, 0.015
 WARM_UP_STEPS = 60
@@ -24,6 +27,23 @@ AVERAGE_STEPS = 250
 CHECKPOINT_STEPS = 500
 
 log = logging.getLogger(__name__)
+
+
+def _batches(material: Material, start: int, stop: int) -> Iterator[Batch]:
+    rng = np.random.default_rng(start)
+    sources = [(Batches(material, size, pool, rng), count) for size, count, pool in CROPS]
+    for step in range(start, stop):
+        source, count = sources[step % 4 == 3]
+        yield source.batch(count)
+
+
+def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """The same batches, each made on another thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(next, batches, None)
+        while batch := coming.result():
+            coming = worker.submit(next, batches, None)
+            yield batch
 
 
 class Trainer:
@@ -49,12 +69,10 @@ class Trainer:
                 part.load_state_dict(state)
 
     def _save(self) -> None:
-        partial = self._checkpoint.with_suffix(".partial")
-        torch.save((self.step, [part.state_dict() for part in self._parts]), partial)
-        partial.replace(self._checkpoint)
+        with replacing(self._checkpoint) as draft, draft.open("wb") as file:
+            torch.save((self.step, [part.state_dict() for part in self._parts]), file)
 
-    def _learn(self, batches: Batches, count: int) -> list[float]:
-        batch = batches.batch(count)
+    def _learn(self, batch: Batch) -> list[float]:
         features = torch.from_numpy(batch.features).contiguous(memory_format=torch.channels_last)
         losses = detection_loss(self.model(features), batch)
         self.model.zero_grad()
@@ -71,14 +89,17 @@ class Trainer:
         return [loss.item() for loss in losses]
 
     def run(self, material: Material, until: int) -> None:
-        rng = np.random.default_rng(self.step)
-        sources = [(Batches(material, size, pool, rng), count) for size, count, pool in CROPS]
-        losses, started = [], time.process_time()
-        while self.step < until:
-            losses.append(self._learn(*sources[self.step % 4 == 3]))
+        batches, threads = _batches(material, self.step, until), torch.get_num_threads()
+        if threads > 1:  # making batches is a third of the work, and gains more from a core than PyTorch does
+            batches = _ahead(batches)
+            torch.set_num_threads(threads - 1)
+        losses, started = [], time.perf_counter()
+        for batch in batches:
+            losses.append(self._learn(batch))
             if self.step % CHECKPOINT_STEPS == 0 or self.step == until:
                 self._save()
-                each = (time.process_time() - started) / len(losses)
-                report = "step %d of %d: score loss %.3f, box loss %.3f, %.3f CPU s a step"
+                each = (time.perf_counter() - started) / len(losses)
+                report = "step %d of %d: score loss %.3f, box loss %.3f, %.3f s a step"
                 log.info(report, self.step, self.steps, *np.mean(losses, 0), each)
-                losses, started = [], time.process_time()
+                losses, started = [], time.perf_counter()
+        torch.set_num_threads(threads)
