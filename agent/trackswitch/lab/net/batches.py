@@ -22,7 +22,7 @@ LEAST_IN_VIEW = 0.25
 CASTS: list[tuple[list[Family], float]] = [
     (["upright"], 0.53), (["overhead"], 0.12), (["vehicle"], 0.25), (["upright", "vehicle"], 0.1),
 ]  # fmt: skip
-VIEW_WEIGHTS = {"corridor": 5, "lobby": 6, "TfL-03601": 3, "TfL-06514": 2, "Intel-car-detection": 0.25, "TfL-6": 0.3}
+VIEW_WEIGHTS = {"corridor": 5, "lobby": 8, "TfL-03601": 3, "TfL-06514": 2, "Intel-car-detection": 0.25, "TfL-6": 0.3}
 """Any other view weighs 0.8."""
 
 
@@ -70,7 +70,7 @@ class Batches:
             sample, density = from_scenery(clip.empty, clip.unlabelled_below, size, rng), 1
         else:
             sample, density = from_scenery(material.scenery[rng.integers(len(material.scenery))], (0, 0), size, rng), 1
-        if density and rng.random() < 0.96:
+        if density and rng.random() < 0.92:
             populate(sample, material, families, density / len(families) ** 0.5, rng)
         disturb(sample.images, rng)
         return sample

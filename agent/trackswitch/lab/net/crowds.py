@@ -10,7 +10,7 @@ from trackswitch.lab.net.cutouts import Family, tighten
 from trackswitch.lab.net.footage import PERSON, VEHICLE
 from trackswitch.lab.net.material import Material
 from trackswitch.lab.net.samples import BACKGROUND, PICTURE, PREVIOUS, Sample
-from trackswitch.lab.simulator.paint import Sprite, tint
+from trackswitch.lab.simulator.paint import Sprite, clouds, tint
 
 REAL_SHARE: dict[Family, float] = {"upright": 0.52, "overhead": 0.5, "vehicle": 0.68}
 STILL_SHARE: dict[Family, float] = {"upright": 0.11, "overhead": 0.04, "vehicle": 0.25}
@@ -171,6 +171,9 @@ def _haunt(background: np.ndarray, member: _Member, age: float | None, rng: np.r
     trail = [(lag, strength)] if rng.random() < 0.7 else [(lag, 0.6 * strength), (lag * 0.6, 0.35), (lag * 0.3, 0.25)]
     for seconds, weight in trail:
         faded = cv2.convertScaleAbs(member.earlier, alpha=weight)
+        if rng.random() < 0.3:  # a model forgets pixel by pixel
+            x, y = rng.integers(200, size=2)
+            faded[cv2.resize(clouds(0.6)[y : y + 48, x : x + 32], faded.shape[1::-1]) > rng.normal(0.3, 0.5)] = 0
         _sprite(faded, member.foot - member.velocity * seconds).paste(background)
 
 

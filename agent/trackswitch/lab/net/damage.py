@@ -7,6 +7,7 @@ import numpy as np
 
 from trackswitch.lab.net.samples import BACKGROUND, PICTURE, PREVIOUS
 from trackswitch.lab.simulator.nuisances import NUISANCES
+from trackswitch.lab.simulator.paint import Sprite
 
 _BANK = 1280, 640
 _BANK_DEVIATION = 32
@@ -14,9 +15,10 @@ _SPECKLE_DENSITIES = (0.03, 0.06, 0.13, 0.2)
 _TO_YUV = np.array([[0.114, 0.587, 0.299], [0.5, -0.3313, -0.1687], [-0.0813, -0.4187, 0.5]])
 _FROM_YUV = np.linalg.inv(_TO_YUV)
 CONDITIONS = {
-    "clean": 0.29, "soft": 0.1, "speckle": 0.13, "noise": 0.2, "bright": 0.07, "jpeg": 0.06,
-    "small": 0.07, "blur": 0.08,
+    "clean": 0.26, "soft": 0.08, "speckle": 0.1, "noise": 0.15, "bright": 0.09, "crushed": 0.09, "night": 0.09,
+    "small": 0.07, "blur": 0.07,
 }  # fmt: skip
+_GAINS = {"bright": (1.8, 2.7), "night": (0.45, 0.8)}
 
 
 @functools.cache
@@ -37,10 +39,27 @@ def _patch(shape: tuple[int, ...], rng: np.random.Generator) -> tuple[slice, sli
     return slice(top, top + shape[0]), slice(left, left + shape[1])
 
 
+def _blots(images: np.ndarray, rng: np.random.Generator) -> None:
+    """Insects, drops and flakes, sharp or not. One in a sample would count for nothing beside its many objects."""
+    soft = rng.choice([0.1, 0.3, 0.5, 0.5])
+    for _ in range(rng.integers(3, 12)):
+        radius, stretch = np.exp(rng.uniform(0.7, 2.9)), rng.choice([1, 1, rng.uniform(1, 3)])
+        side = int(radius * (2 * stretch + 6 * soft)) + 3
+        outline = (side / 2, side / 2), (2 * radius * stretch, 2 * radius), rng.uniform(0, 180)
+        cover = cv2.ellipse(np.zeros((side, side), np.float32), outline, rng.uniform(0.5, 1), cv2.FILLED)
+        level = rng.uniform(200, 255) if rng.random() < 0.6 else rng.uniform(5, 45)
+        pixels = cv2.GaussianBlur(cover, (0, 0), radius * soft)[..., None] * (level, level, level, 255)
+        corner = rng.uniform(0, images.shape[2:0:-1]) - side / 2
+        for index, shift in ((PICTURE, 0), (PREVIOUS, rng.normal(0, rng.choice([6, 20, 50]), 2))):
+            Sprite(pixels.astype(np.uint8), *(corner + shift).astype(int).tolist()).paste(images[index])
+
+
 def disturb(images: np.ndarray, rng: np.random.Generator) -> None:
     """Changes between the three BGR images that no object caused: weather, lights, wind and shake."""
     height, width = images.shape[1:3]
-    if rng.random() < 0.13:
+    if rng.random() < 0.15:
+        _blots(images, rng)
+    if rng.random() < 0.17:
         if rng.random() < 0.5:
             images[:] = images * np.float32(rng.uniform(0.35, 0.8))
         time, seed = rng.uniform(0, 3), int(rng.integers(1 << 30))
@@ -51,7 +70,7 @@ def disturb(images: np.ndarray, rng: np.random.Generator) -> None:
                 if rng.random() < 0.2:
                     nuisance(images[BACKGROUND], time / 2, seed)
     if rng.random() < 0.12:
-        patches = rng.normal(128, rng.uniform(5, 30), (*rng.integers(2, 9, 2), 1)).clip(0, 255).astype(np.uint8)
+        patches = rng.normal(128, rng.uniform(4, 26), (*rng.integers(2, 9, 2), 1)).clip(0, 255).astype(np.uint8)
         light = cv2.merge([cv2.resize(patches, (width, height), interpolation=cv2.INTER_CUBIC)] * 3)
         cv2.multiply(images[BACKGROUND], light, images[BACKGROUND], 1 / 128)
     if rng.random() < 0.25:
@@ -87,10 +106,19 @@ def _soften(stack: np.ndarray, condition: str, rng: np.random.Generator) -> np.n
         shrink = rng.choice([0.34, 0.34, 0.5, 0.65])
         small = cv2.resize(cv2.blur(stack, (3, 3)) if shrink < 0.5 else stack, None, fx=shrink, fy=shrink)
         return cv2.resize(small, stack.shape[1::-1])
-    if condition == "jpeg":
-        coded = cv2.imencode(".jpg", stack, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(6, 28))])[1]
-        return cv2.GaussianBlur(np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR)), (3, 3), 0)
-    return stack
+    return _crush(stack, rng) if condition in ("crushed", "night") else stack
+
+
+def _crush(stack: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Like starved H.264: patches of the picture lag behind, and coarse blocks lose their detail."""
+    picture, _, previous = np.split(stack, 3)
+    patches = np.clip(rng.normal(0, 0.3, (len(picture) // 12, stack.shape[1] // 12)), 0, 0.7).astype(np.float32)
+    lag = cv2.resize(patches, picture.shape[1::-1])
+    picture[:] = cv2.blendLinear(picture, previous, 1 - lag, lag)
+    shrink = rng.uniform(0.5, 0.85)
+    small = cv2.resize(stack, None, fx=shrink, fy=shrink)
+    coded = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(12, 45))])[1]
+    return cv2.resize(np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR)), stack.shape[1::-1])
 
 
 def _planes(stack: np.ndarray) -> list[np.ndarray]:
@@ -119,14 +147,16 @@ def _noisy(planes: list[np.ndarray], deviation: float, rng: np.random.Generator)
 def damage(images: np.ndarray, condition: str, rng: np.random.Generator) -> np.ndarray:
     """BGR (3, H, W, 3) to YUV (3, 3, H, W). The background has averaged most of its noise away."""
     height, width = images.shape[1:3]
-    gain = rng.uniform(1.6, 2.7) if condition == "bright" else 1
+    gain = rng.uniform(*_GAINS.get(condition, (1, 1)))
     stack = _soften(_recolour(images.reshape(-1, width, 3), gain, rng), condition, rng)
     calm, washed = _planes(stack), 0.0
     if condition == "speckle":
         density = rng.choice(_SPECKLE_DENSITIES)
         rough, washed = _speckled(stack, density, rng), 0.6 * density
     elif condition == "noise":
-        rough = _noisy(calm, rng.uniform(5, 30), rng)
+        rough = _noisy(calm, rng.uniform(4, 26), rng)
+    elif condition == "night":
+        rough = _noisy(calm, rng.uniform(1.5, 7), rng)
     else:
         rough = _noisy(calm[:1], rng.uniform(0, 2) ** 2, rng) + calm[1:]
     out = np.stack([plane.reshape(3, height, width) for plane in rough], 1)

@@ -10,7 +10,7 @@ from trackswitch.lab.net.model import export
 from trackswitch.lab.net.trainer import Trainer
 from trackswitch_models.net import CLASSES, FORMAT, Net
 
-STEPS = 30000
+STEPS = 31000
 HELD_OUT = ("lobby", "TfL-06514", "TfL-3")
 FIRST_STAGE = 0.45
 """The share of the steps taken without the views in HELD_OUT."""

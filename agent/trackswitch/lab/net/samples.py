@@ -58,7 +58,7 @@ def _background(clip: Clip, images: list[np.ndarray], index: int, rng: np.random
 def from_clip(clip: Clip, size: tuple[int, int], rng: np.random.Generator) -> Sample:
     """Time runs backwards in half of them."""
     index = list(clip.labels)[rng.integers(len(clip.labels))]
-    boxes, images = clip.labels[index].copy(), clip.crushed if rng.random() < 0.13 else clip.images
+    boxes, images = clip.labels[index].copy(), clip.crushed if rng.random() < 0.17 else clip.images
     lag = rng.choice([-1, 1]) * max(1, round(rng.choice([0.16, 0.16, 0.16, 0.32]) * clip.rate))
     previous = images[index + lag if 0 <= index + lag < len(images) else index - lag]
     counted = boxes[boxes[:, 5] > 0]
