@@ -14,7 +14,7 @@ from trackswitch.lab.net.material import Material
 from trackswitch.lab.net.samples import PICTURE, Sample, from_clip, from_scenery
 from trackswitch_kernels.net import CHANNELS, net_input
 
-REAL_SHARE = 0.42
+REAL_SHARE, NIGHT_SHARE = 0.4, 0.07
 FIRST_FRAME_SHARE = 0.02
 USES = 6
 MARGIN = 16
@@ -53,24 +53,33 @@ class Batches:
         self._pool = [self._compose() for _ in range(pool)]
         self._drawn = 0
 
+    def _scenery(self) -> tuple[np.ndarray, tuple[float, float]]:
+        """A still picture, and the heights below which it may hold objects."""
+        rng, made_up = self._rng, self._material.scenery
+        if self._streets and rng.random() < 0.2:  # on its side or its head, a street is just rich clutter
+            clip = self._streets[rng.integers(len(self._streets))]
+            turn = int(rng.choice(3, p=[0.2, 0.6, 0.2]))
+            return cv2.rotate(clip.images[rng.integers(len(clip.images))], turn), clip.unlabelled_below
+        if rng.random() < 0.45:
+            clip = self._views[rng.integers(len(self._views))]
+            return clip.empty, clip.unlabelled_below
+        return made_up[rng.integers(len(made_up))], (0, 0)
+
     def _compose(self) -> Sample:
         rng, material, size = self._rng, self._material, (self._size[0] + MARGIN, self._size[1] + MARGIN)
-        families = CASTS[rng.choice(len(CASTS), p=[share for _, share in CASTS])][0]
-        if rng.random() < REAL_SHARE:
+        families, draw = CASTS[rng.choice(len(CASTS), p=[share for _, share in CASTS])][0], rng.random()
+        if draw < REAL_SHARE:
             clip = material.clips[rng.choice(len(material.clips), p=self._weights)]
             sample, density = from_clip(clip, size, rng), 0.45 * (rng.random() < (0.3 if clip.traffic else 0.55))
             if clip.overhead and rng.random() < 0.6:
                 families = ["overhead"]
-        elif self._streets and rng.random() < 0.2:  # on its side or its head, a street is just rich clutter
-            clip = self._streets[rng.integers(len(self._streets))]
-            image = cv2.rotate(clip.images[rng.integers(len(clip.images))], int(rng.choice(3, p=[0.2, 0.6, 0.2])))
-            sample, density = from_scenery(image, clip.unlabelled_below, size, rng), 1
-        elif rng.random() < 0.45:
-            clip = self._views[rng.integers(len(self._views))]
-            sample, density = from_scenery(clip.empty, clip.unlabelled_below, size, rng), 1
+        elif draw < REAL_SHARE + NIGHT_SHARE:
+            triple = material.nights[rng.integers(len(material.nights))]
+            sample, density = from_scenery(list(triple), (0, 0), size, rng), 0.3 * (rng.random() < 0.4)
         else:
-            sample, density = from_scenery(material.scenery[rng.integers(len(material.scenery))], (0, 0), size, rng), 1
-        if density and rng.random() < 0.92:
+            image, unlabelled_below = self._scenery()
+            sample, density = from_scenery([image], unlabelled_below, size, rng), 1
+        if density and rng.random() < 0.94:
             populate(sample, material, families, density / len(families) ** 0.5, rng)
         disturb(sample.images, rng)
         return sample

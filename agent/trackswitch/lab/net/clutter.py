@@ -1,22 +1,46 @@
 """Made-up scenery. A dozen real views are too few to teach what is not a person."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
+from trackswitch.frame import Frame
 from trackswitch.lab.net.cutouts import tighten
 from trackswitch.lab.simulator import Scene
 from trackswitch.lab.simulator.backdrop import Setting
 from trackswitch.lab.simulator.camera import View
+from trackswitch.lab.simulator.nuisances import NUISANCES
 from trackswitch.lab.simulator.paint import Shape, clouds, rasterise, tint
+from trackswitch.scene import Scene as LearntScene
 
 SIZE = 384, 320
 _VIEWS: list[View] = ["side", "oblique", "oblique", "overhead"]
 
 
-def simulated(rng: np.random.Generator) -> np.ndarray:
+def _scene(rng: np.random.Generator, **options: Any) -> Scene:
     seed, view, scale = int(rng.integers(1 << 30)), _VIEWS[rng.integers(4)], rng.uniform(0.08, 0.35)
     setting: Setting = "street" if seed % 2 else "square"
-    return Scene(seed=seed, size=SIZE, view=view, setting=setting, scale=scale, poles=2, noise=0).image(0)
+    return Scene(seed=seed, size=SIZE, view=view, setting=setting, scale=scale, poles=2, **options)
+
+
+def simulated(rng: np.random.Generator) -> np.ndarray:
+    return _scene(rng, noise=0).image(0)
+
+
+def bad_night(rng: np.random.Generator) -> list[np.ndarray]:
+    """BGR triples from an empty scene full of nuisances, with the background that the product learns from it."""
+    nuisances = [name for name in NUISANCES if rng.random() < 0.8]
+    light = rng.uniform(0.3, 1)
+    scene = _scene(rng, rate=6, seconds=4, light=light, noise=rng.uniform(1, 4), nuisances=nuisances)
+    seen, triples = LearntScene(SIZE), []
+    for index, image in enumerate(scene.images()):
+        seen.look(Frame.from_image(cv2.convertScaleAbs(image, alpha=light**-0.7), index / scene.rate), None)
+        if index % 2:
+            planes = [cv2.merge([y, v, u]) for y, u, v in (seen.picture, seen.background, seen.earlier)]
+            triples.append(np.stack([cv2.cvtColor(merged, cv2.COLOR_YCrCb2BGR) for merged in planes]))
+        seen.learn(np.empty((0, 4)))
+    return triples
 
 
 def _surface(views: list[np.ndarray], size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:

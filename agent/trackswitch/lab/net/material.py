@@ -15,7 +15,7 @@ from trackswitch.offline.outputs import replacing
 T = TypeVar("T")
 DRAWN: dict[Family, int] = {"upright": 4000, "overhead": 800, "vehicle": 1500}
 GRAFT_EVERY = 5
-COUNTS = {"collages": 500, "simulated": 120, "props": 600}
+COUNTS = {"collages": 500, "simulated": 120, "nights": 60, "props": 600}
 
 
 def _cached(path: Path, make: Callable[[], T]) -> T:
@@ -52,6 +52,10 @@ class Material:
         )
         self.scenery += _cached(
             work / "simulated.pickle", lambda: [clutter.simulated(rng([2, i])) for i in range(COUNTS["simulated"])]
+        )
+        self.nights = _cached(
+            work / "nights.pickle",
+            lambda: [triple for i in range(COUNTS["nights"]) for triple in clutter.bad_night(rng([6, i]))],
         )
         self.props = [clutter.prop(rng([3, i])) for i in range(COUNTS["props"])]
         self.props += [clutter.lump(image, rng([4, i])) for i, image in enumerate(self.scenery * 2)]

@@ -1,5 +1,6 @@
 """A training sample, and its first layer: a crop of a real clip, or still scenery."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -77,9 +78,10 @@ def from_clip(clip: Clip, size: tuple[int, int], rng: np.random.Generator) -> Sa
 
 
 def from_scenery(
-    image: np.ndarray, unlabelled_below: tuple[float, float], size: tuple[int, int], rng: np.random.Generator
+    images: Sequence[np.ndarray], unlabelled_below: tuple[float, float], size: tuple[int, int], rng: np.random.Generator
 ) -> Sample:
+    """`images` are one still picture, or the three of a sample."""
     zoom = np.exp(rng.uniform(-0.3, 0.8))
-    warp = _warp(image.shape, size, zoom, rng.uniform(0, image.shape[1::-1]), rng.normal(0, 0.06), rng)
-    crop = _apply(image, warp, size, cv2.BORDER_REFLECT)
-    return Sample(np.stack([crop] * 3), np.empty((0, 6)), np.array(unlabelled_below) * zoom * 0.6)
+    warp = _warp(images[0].shape, size, zoom, rng.uniform(0, images[0].shape[1::-1]), rng.normal(0, 0.06), rng)
+    crops = [_apply(image, warp, size, cv2.BORDER_REFLECT) for image in images]
+    return Sample(np.stack(crops * (3 // len(crops))), np.empty((0, 6)), np.array(unlabelled_below) * zoom * 0.6)
