@@ -25,7 +25,7 @@ def material(tmp_path_factory):
         scene.write_sequence(footage / "train" / name)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(preparation, "DRAWN", {"upright": 8, "overhead": 4, "vehicle": 4})
-        patch.setattr(preparation, "COUNTS", {"collages": 2, "simulated": 1, "props": 4})
+        patch.setattr(preparation, "COUNTS", {"collages": 2, "simulated": 1, "nights": 1, "props": 4})
         return preparation.Material(footage, work, held_out=["lobby"])
 
 

@@ -6,6 +6,7 @@ import onnx
 import pytest
 
 from trackswitch.lab.net.boxes import iou
+from trackswitch.lab.simulator import Scene, Vehicle, Walker
 from trackswitch_kernels.net import merge_boxes, net_input
 from trackswitch_models.errors import ModelError
 from trackswitch_models.net import FORMAT, SHIPPED, Net, cells, decode
@@ -67,6 +68,24 @@ def test_decoding_clips_boxes_and_drops_weak_or_empty_ones():
     output[:, 60] = 5, 5, -5, 5, 3, -9
     expected = [[80, 16, 96, 32, 0.881, 0], [0, 7, 22, 42, 0.5, 1]]
     assert decode(output, 64, 96) == pytest.approx(np.array(expected), abs=1e-3)
+
+
+@pytest.mark.parametrize("size", [(384, 288), (448, 256)])
+@pytest.mark.parametrize("ghosts", [False, True])
+def test_it_finds_and_names_people_and_a_car_and_not_their_ghosts(net, size, ghosts):
+    actors = [
+        Walker([(0, 0.1, 0.9), (3, 0.4, 0.9)]),
+        Walker([(0, 0.9, 0.8), (3, 0.65, 0.85)]),
+        Vehicle([(0, 0.2, 0.5), (3, 0.75, 0.5)]),
+    ]
+    scene, empty = Scene(actors, seed=11, size=size), Scene(seed=11, size=size)
+    found = net.detect(yuv(scene.image(60)), yuv((scene if ghosts else empty).image(0)), yuv(scene.image(56)))
+    truth, sure = scene.boxes(60), found[found[:, 4] > 0.4]
+    overlaps = iou(np.hstack([truth[:, 1:3], truth[:, 1:3] + truth[:, 3:5]]), sure)
+    assert found.dtype == np.float32
+    assert len(sure) == 3
+    assert (overlaps.max(1) > 0.6).all()
+    assert sure[overlaps.argmax(1), 5].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])
