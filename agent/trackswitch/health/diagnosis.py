@@ -48,7 +48,8 @@ def diagnose(look: Look, view: View, likeness: Likeness, active: Collection[Alar
     if _bright(look, view, likeness, changed, slack("ImageTooBright")):
         return verdicts | {"ImageTooBright": BRIGHT}
     blurry = not noisy and _blurry(look, view, likeness, slack("ImageTooBlurry"))
-    if changed and not ((blurry or noisy) and same_layout) and not (noisy and likeness.trace > ABOVE_CHANCE):
+    shows_through = same_layout or (likeness.trace > ABOVE_CHANCE and likeness.blank < 0.15)
+    if changed and not ((blurry or noisy) and shows_through):
         cause = MOVED if likeness.blank < 0.3 else COVERED if likeness.kept < 0.15 else PART_COVERED
         return verdicts | {"GlobalSceneChange": cause}
     return verdicts | {

@@ -33,7 +33,7 @@ class Likeness:
     sharpness: float
     """Fine detail for each unit of broad edge, where 1 is normal."""
     grainier: bool
-    """Most of what is in sight has gained fine detail."""
+    """Much of what is in sight has gained fine detail."""
 
 
 @dataclass(slots=True, eq=False)
@@ -107,7 +107,7 @@ class View:
             blank=float(weights[blank].sum() / total),
             layout=partial(self._layout, look, sight),
             sharpness=self._sharpness(look, sight, agrees),
-            grainier=bool(sight.blocks[look.detail > self.detail + 5].sum() > 0.6 * sight.blocks.sum()),
+            grainier=bool(sight.blocks[look.detail > self.detail + 5].sum() > 0.4 * sight.blocks.sum()),
         )
 
     def _layout(self, look: Look, sight: Sight) -> float:
