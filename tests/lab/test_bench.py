@@ -19,6 +19,7 @@ from trackswitch.lab.bench.tables import as_csv
 from trackswitch.lab.bench.trackers import TARGET_TRACKERS
 from trackswitch.lab.distortions.versions import REFERENCE, parse_versions
 from trackswitch.lab.simulator import Scene, Walker
+from trackswitch.settings import Tracking
 
 RED, MANY_RED, VANDAL, STALLS = (f"support.lab_sequences:{name}" for name in ("Red", "ManyRed", "Vandal", "Stalls"))
 TESTS = Path(__file__).parents[1]
@@ -63,6 +64,16 @@ def test_our_trackers_run_through_the_pipeline(tmp_path):
     scene.write_sequence(tmp_path / "walk")
     summary = bench(tmp_path / "walk", tmp_path / "out", ["cc", "auto"], ["gain=0.01"])
     assert all(one.reference > 15 > one.distorted for one in summary.ranking())
+
+
+def test_the_default_trackers_are_those_that_can_run(tmp_path):
+    def names(**options):
+        plan = make_plan([clip], [], parse_versions(["crf"]), settings=Tracking(**options))
+        return {tracker.name for tracker in plan.trackers}
+
+    clip = write_sequence(tmp_path / "yard", frames=2)
+    assert names() == {"auto", "cc", "ms", "pf", "net"}
+    assert names(profile="paper") == {"auto", "cc", "ms", "pf"}
 
 
 def test_the_command_runs_a_users_multi_object_tracker_on_two_processes(cli, tmp_path):

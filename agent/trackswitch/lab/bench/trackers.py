@@ -72,14 +72,8 @@ def choose_trackers(names: list[str], single: bool, settings: Tracking) -> list[
         if ":" not in name and name not in known:
             kind = "one target" if single else "many objects"
             raise TrackswitchError(f"there is no tracker {name!r} for {kind}: use {', '.join(known)} or module:factory")
-    chosen = names or (known if single else ("auto", *_usable_members(settings)))
+    chosen = names or (known if single else ("auto", *Pipeline(settings).trackers))
     return [Entrant(name, single, settings, _edition(name, single, settings)) for name in dict.fromkeys(chosen)]
-
-
-def _usable_members(settings: Tracking) -> list[str]:
-    if settings.profile == "paper":
-        return Pipeline(settings).trackers
-    return [name for name in MEMBERS if name != "detector" or settings.detector]
 
 
 def _edition(name: str, single: bool, settings: Tracking) -> str:
