@@ -1,7 +1,8 @@
 """A long run that is no part of the test suite: python tests/soak.py [MINUTES]
 
 Eight cameras fail over and over in every way, the config is reloaded, subscribers come and go, and three are stuck.
-After a warm-up, memory must grow under 5%, and threads and descriptors must stay level.
+After a warm-up, memory must grow under 5%, and threads and descriptors must stay level. Memory leaves out
+the pages of libraries, as a kernel that drops those while they are idle would hide a leak.
 """
 
 import contextlib
@@ -106,7 +107,8 @@ def main(minutes):
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{site.metrics}/metrics").read()
             time.sleep(CALM_S)
             not_back += sum(status.state != "live" for status in states.values())
-            samples.append((process.memory_info().rss / 1e6, process.num_threads(), process.num_fds()))
+            memory = process.memory_info()
+            samples.append(((memory.rss - memory.shared) / 1e6, process.num_threads(), process.num_fds()))
             print("round {}: {:.1f} MB, {} threads, {} descriptors".format(round_ + 1, *samples[-1]), flush=True)
         print(f"cam0: {frames['cam0']} frames analysed, {states['cam0'].dropped} dropped")
         print(f"cameras not back after a fault: {not_back} of {len(samples) * (CAMERAS - 1)}")
