@@ -84,7 +84,7 @@ def blur_level(luma: np.ndarray, rows: np.ndarray, noise: float) -> float:
             d, e = np.uint32(distance(here[x], here[x + 4])), np.uint32(distance(here[x], far[x]))
             f, c = np.uint32(f + a * a + b * b), np.uint32(c + d * d + e * e)
         fine, coarse = fine + int(f), coarse + int(c)
-    count, floor = 2 * len(rows) * inner, 2 * noise**2
+    count, floor = 2 * len(rows) * inner, 2 * max(noise**2, 1 / 12)  # rounding to 8 bits is noise too
     e1, e4 = max(fine / count - floor, 0.0), max(coarse / count - floor, 0.0)
     return min(max(((e4 + 1.6) / (e1 + 0.1) - 1) / 15, 0.0), 1.0)
 

@@ -73,6 +73,7 @@ def test_blur_and_blockiness(pair):
     here = p[rows, :-4]
     fine = ((here - p[rows, 1:-3]) ** 2 + (here - p[rows + 1, :-4]) ** 2).mean() / 2
     coarse = ((here - p[rows, 4:]) ** 2 + (here - p[rows + 4, :-4]) ** 2).mean() / 2
+    fine, coarse = max(fine - 1 / 6, 0), max(coarse - 1 / 6, 0)
     assert damage.blur_level(image, rows, 0.0) == pytest.approx(np.clip(((coarse + 1.6) / (fine + 0.1) - 1) / 15, 0, 1))
     steps = np.minimum(np.abs(np.diff(p[rows])), 16)[:, : (p.shape[1] - 1) // 8 * 8]
     on_grid = steps[:, 7::8].sum()

@@ -1,5 +1,7 @@
 """Tracking by detection: confident finds first, then faint ones for the tracks that are left."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from trackswitch.bank.finds import Finds, assign, match_costs
@@ -9,7 +11,7 @@ from trackswitch.book.book import boxes_of
 from trackswitch.book.entry import UNCLASSIFIED
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
-from trackswitch_kernels.boxes import shared_area
+from trackswitch_kernels.boxes import fill_share, paint, shared_area
 
 CONFIDENT = 0.35
 MATCH_WEIGHTS = (0.15, 0.2, 4.0)
@@ -21,6 +23,9 @@ FADED = 0.2
 """A track whose running score falls below this counts as not found."""
 SCORE_RATE = 0.3
 COVERED = 0.45
+NESTED, NESTED_SCORE = 0.8, 0.5
+OWN_FOREGROUND = 0.05
+SLIVER = 0.3
 INSIDE, PART_DISCOUNT = 0.4, 0.15
 """A find that lies this far inside a tracked object may be a part of it, so it proves this much less."""
 
@@ -30,7 +35,7 @@ class BoxTracker:
         self._sceptic = Sceptic()
 
     def step(self, book: Book, scene: Scene, frame: Frame, finds: Finds) -> None:
-        entries = list(book.entries)
+        entries, finds = list(book.entries), _demote_nested(finds)
         pairs = _pair(entries, finds)
         boxes, scores = finds.boxes.tolist(), finds.scores.tolist()
         filled, proofs = finds.filled.tolist(), (finds.scores - PART_DISCOUNT * _parts(entries, pairs, finds)).tolist()
@@ -55,6 +60,14 @@ class BoxTracker:
             book.add(entry)
 
 
+def _demote_nested(finds: Finds) -> Finds:
+    """Lower the score of a find that lies within a better one of its class, such as the bonnet of a car."""
+    inside = shared_area(finds.boxes, finds.boxes) > NESTED * finds.boxes[:, 2:3] * finds.boxes[:, 3:]
+    labels = np.array(finds.labels)
+    nested = (inside & (finds.scores > finds.scores[:, None]) & (labels == labels[:, None])).any(1)
+    return replace(finds, scores=np.where(nested, NESTED_SCORE * finds.scores, finds.scores))
+
+
 def _pair(entries: list[Entry], finds: Finds) -> dict[int, int]:
     """The index of each entry's find."""
     if not entries or not finds.labels:
@@ -70,9 +83,13 @@ def _pair(entries: list[Entry], finds: Finds) -> dict[int, int]:
 
 
 def _parts(entries: list[Entry], pairs: dict[int, int], finds: Finds) -> np.ndarray:
-    """Whether each find lies well inside the find of a confirmed track."""
+    """Whether each find looks like less than an object: a part or a shadow of a tracked one, or a sliver."""
     wholes = finds.boxes[[index for row, index in pairs.items() if entries[row].confirmed]]
-    return shared_area(finds.boxes, wholes).max(1, initial=0) > INSIDE * finds.boxes[:, 2] * finds.boxes[:, 3]
+    shared, (x, _, w, h) = shared_area(finds.boxes, wholes).max(1, initial=0), finds.boxes.T
+    own = fill_share(finds.boxes, finds.mask & ~paint(wholes, *finds.mask.shape))
+    shadow = (shared > 0) & (own < OWN_FOREGROUND) & (w > h) & (np.array(finds.labels, str) == "person")
+    sliver = (w < SLIVER * h) & (np.minimum(x, finds.mask.shape[1] - x) < w)
+    return (shared > INSIDE * w * h) | shadow | sliver
 
 
 def _covered(entries: list[Entry]) -> list[bool]:

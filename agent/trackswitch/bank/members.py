@@ -39,10 +39,10 @@ class Member(NamedTuple):
 
 FINDERS: dict[str, type[Finder]] = {"blobs": BlobFinder, "net": NetFinder, "detector": DetectorFinder}
 MEMBERS = {
-    "cc": Member("blobs", BlobTracker, True, 1, "cc"),
-    "ms": Member("blobs", lambda: BlobTracker(MeanShift()), True, 2, "ms"),
-    "pf": Member("blobs", lambda: BlobTracker(Particles()), True, 3, "pf"),
-    "net": Member("net", BoxTracker, False, 2, "net"),
-    "detector": Member("detector", BoxTracker, False, 4, "net"),
-    FUSED: Member(FUSED, BoxTracker, False, 5, "net"),
+    "cc": Member("blobs", BlobTracker, True, 2, "cc"),
+    "ms": Member("blobs", lambda: BlobTracker(MeanShift()), True, 3, "ms"),
+    "pf": Member("blobs", lambda: BlobTracker(Particles()), True, 4, "pf"),
+    "net": Member("net", BoxTracker, False, 1, "net"),
+    "detector": Member("detector", BoxTracker, False, 5, "net"),
+    FUSED: Member(FUSED, BoxTracker, False, 6, "net"),
 }

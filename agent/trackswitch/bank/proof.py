@@ -15,7 +15,10 @@ FIXTURE_SCORE = 0.5
 """Something that has never moved must score this much, or it is taken for part of the scenery."""
 FIXTURE_GRACE_S = 10.0
 """Until this age it gets the benefit of the doubt, if others of its class are moving."""
-STIRRED = 0.05
+LONE_FIXTURE_SCORE = 0.58
+"""What such a thing must score to start a track while nothing of its class moves."""
+STIRRED, STIRRED_WITHIN_S = 0.1, 0.7
+"""An object arrives as foreground. Foreground that comes later to a still box is more likely light or rain."""
 
 
 class Sceptic:
@@ -27,7 +30,7 @@ class Sceptic:
         """Call after each search."""
         kept, self._pts = math.exp((self._pts - pts) / MEMORY_S), pts
         self._fleeting, self._sightings = kept * self._fleeting, kept * self._sightings
-        self._moving = {entry.label for entry in entries if entry.confirmed and entry.stirred}
+        self._moving = {entry.label for entry in entries if entry.confirmed and entry.stirred and not entry.missed}
         for entry in entries:
             if entry.confirmed:
                 self._sightings += not entry.missed
@@ -38,9 +41,10 @@ class Sceptic:
 
     def weigh(self, entry: Entry, score: float, filled: float) -> None:
         """Count a find for an entry. `filled` is the share of its box that is foreground."""
-        entry.stirred = entry.stirred or filled > STIRRED or entry.travelled
+        arriving = filled > STIRRED and entry.pts - entry.born < STIRRED_WITHIN_S
+        entry.stirred = entry.stirred or arriving or entry.travelled
         if entry.confirmed:
             return
-        least = DOUBTFUL if entry.stirred or entry.label in self._moving else FIXTURE_SCORE - 0.05
+        least = DOUBTFUL if entry.stirred or entry.label in self._moving else LONE_FIXTURE_SCORE
         needed = 1 + WARINESS * self._fleeting / (self._fleeting + SIGHTING_WORTH * self._sightings + 0.5)
         entry.proof = max(entry.proof + (score - least) / (SURE - DOUBTFUL) / needed, 0.0)

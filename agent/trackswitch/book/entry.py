@@ -40,7 +40,7 @@ class Entry:
         self.hidden = False
         """It lies behind or merges with another object."""
         self.stirred = False
-        """It has moved, or has been foreground."""
+        """It has moved, or arrived as foreground."""
         self.doubted = False
         """It is followed but not shown, as it is probably part of the scenery."""
         self.reach = 0.0

@@ -14,12 +14,12 @@ from trackswitch.quality import Measures
 from trackswitch.scene import Scene
 from trackswitch_kernels import boxes
 
-PICTURE = ("residual", "speckle", "blur", "contrast", "clipped", "interval")
+PICTURE = ("residual", "speckle", "blur", "contrast", "detail", "clipped", "interval")
 """Brightness and blockiness are left out: they told views apart, and made errors on new views larger."""
 FINDS = ("count", "score", "doubt", "steadiness", "explained", "filled", "size", "crowding", "foreground")
 FEATURES = [*PICTURE, "informed", *FINDS]
 TRENDS = dict.fromkeys(("residual", "speckle", "blur", "clipped", "interval", "doubt", "crowding"), -1) | dict.fromkeys(
-    ("contrast", "score", "steadiness", "explained"), 1
+    ("contrast", "detail", "score", "steadiness", "explained"), 1
 )
 """Which way F may move as a feature grows. With so few views, this keeps a model from learning accidents."""
 MEMORY_S = 1.2
@@ -30,7 +30,7 @@ STEADY_IOU = 0.25
 
 def picture_features(measures: Measures, scene: Scene, interval_s: float) -> list[float]:
     clipped = measures.clipped_dark + measures.clipped_bright
-    return [scene.noise, measures.speckle, measures.blur, measures.contrast, clipped, interval_s]
+    return [scene.noise, measures.speckle, measures.blur, measures.contrast, measures.edge_entropy, clipped, interval_s]
 
 
 class Evidence:

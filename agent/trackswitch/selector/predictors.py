@@ -10,11 +10,12 @@ from trackswitch.bank.finds import Finds
 from trackswitch.bank.members import FUSED, MEMBERS
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
-from trackswitch.selector.evidence import FINDS, RECENT_S, Evidence, picture_features
+from trackswitch.selector.evidence import FEATURES, FINDS, RECENT_S, Evidence, picture_features
 from trackswitch_models.selectors import Models
 
 FORGETTING_S = 1.0
 """With nothing in view, the evidence gives way over this time to what the picture alone suggests."""
+BLIND_COUNT = 0.5
 FUSION_GAIN = 0.3
 """Two finders together do as well as the better, and the other makes up this share of what it can of the rest."""
 
@@ -85,6 +86,8 @@ class ScenePredictor(SceneFeatures):
         for name in self._trackers:
             rows, weight = gathered[MEMBERS[name].source]
             informed, blind = self._models.predict(MEMBERS[name].judged_as, rows).tolist()
+            if MEMBERS[name].judged_as != name:  # the borrowed model has hardly met a finder that finds nothing
+                informed *= min(rows[0, FEATURES.index("count")].item() / BLIND_COUNT, 1)
             predicted[name] = weight * informed + (1 - weight) * blind
         if self._fused:
             low, high = sorted((predicted["net"], predicted["detector"]))

@@ -12,7 +12,7 @@ from trackswitch.settings import Tracking
 FIRST_DECISION_S = 0.6
 RELIABLE_F, RELIABLE_AGAIN_F = 0.45, 0.5
 """`reliable` falls below the first and returns at the second."""
-SUDDEN_S, SUDDEN_DROP = 1.0, 0.15
+SUDDEN_S, SUDDEN_DROP = 1.0, 0.1
 """It also falls, without waiting for the window, when the last second is this much lower still."""
 LEVEL = 0.012
 """Predictions this close are level."""
