@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from trackswitch.assignment import solver
 from trackswitch.book import Entry
 from trackswitch.book.book import boxes_of
 from trackswitch.frame import Frame
@@ -124,6 +124,6 @@ def match_costs(entries: Sequence[Entry], finds: Finds, weights: tuple[float, fl
 
 def assign(costs: np.ndarray, limit: float) -> list[tuple[int, int]]:
     """The pairs of row and column that together save most, when leaving a pair unmade costs `limit`."""
-    rows, columns = linear_sum_assignment(np.minimum(costs, limit))
+    rows, columns = solver()(np.minimum(costs, limit))
     made = costs[rows, columns] < limit
     return list(zip(rows[made].tolist(), columns[made].tolist(), strict=True))

@@ -1,7 +1,6 @@
 """Line counts from the tracker beside those from labels: python -m trackswitch.lab.crossings SEQUENCE ..."""
 
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 import cyclopts
@@ -46,7 +45,9 @@ def compare(*sequences: Path) -> None:
     counted: Counter[str] = Counter()
     for sequence in map(open_sequence, sequences):
         counted += counted_crossings(sequence)
-        labelled.update({name: labelled_crossings(sequence.labels, sequence.size, line) for name, line in LINES.items()})
+        labelled.update(
+            {name: labelled_crossings(sequence.labels, sequence.size, line) for name, line in LINES.items()}
+        )
     table = Table("Line", "From labels", "Counted", "Error")
     rows = [(name, labelled[name], counted[name]) for name in LINES]
     for name, truth, count in [*rows, ("all", labelled.total(), counted.total())]:

@@ -60,7 +60,7 @@ class Selector:
         if worth[choice] > worth[self.active] + self._settings.margin:
             reason, detail = "better", f"{choice} is predicted to track better than {self.active}"
         elif self._costs[choice] < self._costs[self.active]:
-            reason, detail = "cheaper", f"{choice} is predicted to track as well as {self.active}, for less CPU"
+            reason, detail = "cheaper", f"{choice} is predicted to track about as well as {self.active}, for less CPU"
         else:
             return None
         return Switch(from_=self.active, to=choice, reason=reason, detail=f"{detail}: F {then:.2f} against {now:.2f}.")

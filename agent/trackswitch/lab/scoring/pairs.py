@@ -5,16 +5,13 @@ only when some box in it has two candidates.
 """
 
 import functools
-import importlib.machinery
-import importlib.util
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from trackswitch.assignment import solver
 from trackswitch.lab.labels.rows import BOX, FRAME, ID, LEFT, WIDTH
 
 CHUNK = 1 << 16
@@ -31,19 +28,6 @@ def overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _area(sides: np.ndarray) -> np.ndarray:
     return sides[..., 0] * sides[..., 1]
-
-
-@functools.cache
-def solver() -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
-    """SciPy's `linear_sum_assignment`, loaded alone: importing `scipy.optimize` takes longer than most scoring."""
-    scipy = importlib.util.find_spec("scipy")
-    folder = Path(scipy.origin or "").with_name("optimize") if scipy else ""
-    spec = importlib.machinery.PathFinder.find_spec("scipy.optimize._lsap", [str(folder)])
-    if spec is None or spec.loader is None:
-        return importlib.import_module("scipy.optimize").linear_sum_assignment
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module.linear_sum_assignment
 
 
 @dataclass(frozen=True)
