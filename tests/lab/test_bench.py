@@ -62,7 +62,7 @@ def test_a_result_does_not_depend_on_the_trackers_beside_it(target, tmp_path):
 def test_our_trackers_run_through_the_pipeline(tmp_path):
     scene = Scene([Walker([(1, -0.1, 0.7), (5, 0.8, 0.7)])], size=(256, 192), rate=15, seconds=5, scale=0.3)
     scene.write_sequence(tmp_path / "walk")
-    summary = bench(tmp_path / "walk", tmp_path / "out", ["cc", "auto"], ["gain=0.01"])
+    summary = bench(tmp_path / "walk", tmp_path / "out", ["cc", "auto"], ["speckle=1"])
     assert all(one.reference > 15 > one.distorted for one in summary.ranking())
 
 
