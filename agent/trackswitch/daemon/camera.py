@@ -144,7 +144,7 @@ class Camera:
             latency_ms=round(1000 * sum(latency for _, latency in recent) / len(recent), 1) if recent else None,
             tracker=self._tracks.tracker if self._tracks else None,
             reliable=bool(live and self._tracks and self._tracks.reliable),
-            quality=_summary(self._quality) if live and self._quality else None,
+            quality=QualitySummary.of(self._quality) if live and self._quality else None,
             learning=self.analyser.pipeline.learning or monitor.learning,
             alarms=monitor.alarms,
             zones=monitor.zones,
@@ -152,7 +152,3 @@ class Camera:
             shapes=monitor.shapes,
         )
         self._shared.publisher.send(self.name, [self.status])
-
-
-def _summary(quality: Quality) -> QualitySummary:
-    return QualitySummary(*(getattr(quality, name) for name in QualitySummary.__struct_fields__))

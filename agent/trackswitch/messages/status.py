@@ -1,9 +1,10 @@
 """Messages about the state of a camera or a box."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from msgspec import Struct
 
+from trackswitch.messages.analysis import Quality
 from trackswitch.messages.header import Header
 from trackswitch.messages.shapes import Shapes
 
@@ -32,6 +33,10 @@ class QualitySummary(Struct):
     brightness: float
     contrast: float
     predicted: dict[str, float]
+
+    @classmethod
+    def of(cls, quality: Quality) -> Self:
+        return cls(*(getattr(quality, name) for name in cls.__struct_fields__))
 
 
 class Status(Header, kw_only=True):

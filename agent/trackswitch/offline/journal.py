@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import BinaryIO
 
-import msgspec
-
 from trackswitch.frame import Frame
 from trackswitch.messages import Event, Message, QualitySummary, Status
 from trackswitch.messages.wire import Stamper, encode
@@ -25,7 +23,7 @@ class Journal:
         self._write([*analysis.messages(), *self._monitor.observe(frame, analysis)])
         frames, seconds = frame.number - self._reported[0], frame.pts - self._reported[1]
         if analysis.quality and (seconds > 0.99 or self._reported[0] < 0):
-            summary = msgspec.convert(analysis.quality, QualitySummary, from_attributes=True)
+            summary = QualitySummary.of(analysis.quality)
             status = Status(state="live", fps=round(frames / seconds, 2) if seconds else 0.0, quality=summary)
             status.tracker, status.reliable = analysis.tracks.tracker, analysis.tracks.reliable
             status.learning, self._reported = learning or self._monitor.learning, (frame.number, frame.pts)
