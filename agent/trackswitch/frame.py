@@ -1,18 +1,19 @@
 """A picture and its time, in the one layout that the pipeline reads."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from trackswitch.errors import TrackswitchError
 from trackswitch_kernels.planes import copy_plane
 
 MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 16
+FULL, LIMITED_LUMA, LIMITED_CHROMA = (0, 1.0, 0), (16, 255 / 219, 0), (128, 255 / 224, 128)
+"""For `copy_plane`."""
 
 
 def check_size(width: int, height: int) -> None:
@@ -22,30 +23,50 @@ def check_size(width: int, height: int) -> None:
         raise TrackswitchError(f"the picture is {width}x{height}, below the limit of {MIN_SIDE} pixels a side")
 
 
-@dataclass(slots=True, eq=False)
 class Frame:
-    """Full-range YUV 4:2:0 in contiguous uint8 planes. A frame may be refilled, so copy what you keep."""
+    """Full-range YUV 4:2:0 in contiguous uint8 planes. A frame may be refilled, so copy what you keep.
 
-    y: np.ndarray
-    """(height, width)"""
-    uv: np.ndarray
-    """(2, height / 2, width / 2), rounded up"""
-    pts: float = 0.0
-    """Seconds on the stream's clock."""
-    number: int = 0
-    """From 1. Left at 0, the pipeline counts."""
-    time: float = 0.0
-    """Unix seconds when it was decoded."""
-    suspect: bool = False
-    """The stream was damaged: this frame neither starts tracks nor teaches the background."""
+    A decoder's picture is converted only when its planes are first read, and those of most frames never are.
+    """
+
+    __slots__ = ("_decoded", "_reformatter", "_uv", "_uv_due", "_y", "_y_due", "number", "pts", "suspect", "time")
+
+    def __init__(self, y: np.ndarray, uv: np.ndarray, pts: float = 0.0) -> None:
+        self.set_planes(y, uv)
+        self.pts = pts
+        """Seconds on the stream's clock."""
+        self.number = 0
+        """From 1. Left at 0, the pipeline counts."""
+        self.time = 0.0
+        """Unix seconds when it was decoded."""
+        self.suspect = False
+        """The stream was damaged: this frame neither starts tracks nor teaches the background."""
+        self._reformatter = VideoReformatter()
+
+    @property
+    def y(self) -> np.ndarray:
+        """(height, width)"""
+        if self._y_due:
+            self._y_due = False
+            self._convert(0, self._y, LIMITED_LUMA)
+        return self._y
+
+    @property
+    def uv(self) -> np.ndarray:
+        """(2, height / 2, width / 2), rounded up"""
+        if self._uv_due:
+            self._uv_due = False
+            for index, plane in enumerate(self._uv, 1):
+                self._convert(index, plane, LIMITED_CHROMA)
+        return self._uv
 
     @property
     def width(self) -> int:
-        return self.y.shape[1]
+        return self._y.shape[1]
 
     @property
     def height(self) -> int:
-        return self.y.shape[0]
+        return self._y.shape[0]
 
     @classmethod
     def blank(cls, width: int, height: int, pts: float = 0.0) -> Self:
@@ -67,24 +88,41 @@ class Frame:
             _, frame.uv[1], frame.uv[0] = cv2.split(cv2.cvtColor(half, cv2.COLOR_BGR2YCrCb))
         return frame
 
+    def set_planes(self, y: np.ndarray, uv: np.ndarray) -> None:
+        self._y, self._uv, self._y_due, self._uv_due = y, uv, False, False
+
     def load(self, decoded: av.VideoFrame) -> Self:
-        """Copy in a decoder's picture. The planes are reallocated only when the size changes."""
-        if (decoded.height, decoded.width) != self.y.shape:
-            blank = self.blank(decoded.width, decoded.height)
-            self.y, self.uv = blank.y, blank.uv
-        if decoded.format.name in ("yuv420p", "yuvj420p"):
-            full = decoded.format.name == "yuvj420p" or decoded.color_range == ColorRange.JPEG
-        else:
-            decoded, full = decoded.reformat(format="yuvj420p", dst_color_range=ColorRange.JPEG), True
-        luma, chroma = ((0, 1.0, 0), (0, 1.0, 0)) if full else ((16, 255 / 219, 0), (128, 255 / 224, 128))
-        for plane, out, levels in zip(decoded.planes, (self.y, *self.uv), (luma, chroma, chroma), strict=True):
-            source = np.frombuffer(memoryview(plane), np.uint8)
-            source.flags.writeable = False  # one compiled specialisation, whichever the decoder gave
-            copy_plane(source, plane.line_size, out, *levels)
+        """Take a decoder's picture. The planes are reallocated only when the size changes."""
+        self._resize(decoded.width, decoded.height)
+        self._decoded, self._y_due, self._uv_due = decoded, True, True
         return self
+
+    def keep_luma(self, other: "Frame") -> None:
+        """Take the luma of a frame that is about to be refilled, without converting it."""
+        if other._y_due:
+            self.load(other._decoded)
+        else:
+            self._resize(other.width, other.height)
+            self._y[:], self._y_due = other._y, False
 
     def to_bgr(self, size: tuple[int, int] | None = None) -> np.ndarray:
         """(height, width, 3), at the frame's own size or at `size`, a (width, height)."""
         size = size or (self.width, self.height)
         luma = cv2.resize(self.y, size, interpolation=cv2.INTER_AREA if size[0] < self.width else cv2.INTER_LINEAR)
         return cv2.cvtColor(cv2.merge([luma, *(cv2.resize(c, size) for c in self.uv[::-1])]), cv2.COLOR_YCrCb2BGR)
+
+    def _resize(self, width: int, height: int) -> None:
+        if (height, width) != self._y.shape:
+            blank = self.blank(width, height)
+            self.set_planes(blank.y, blank.uv)
+
+    def _convert(self, index: int, out: np.ndarray, limited: tuple[int, float, int]) -> None:
+        if self._decoded.format.name not in ("yuv420p", "yuvj420p"):
+            self._decoded = self._reformatter.reformat(
+                self._decoded, format="yuvj420p", dst_color_range=ColorRange.JPEG, threads=1
+            )
+        full = self._decoded.format.name == "yuvj420p" or self._decoded.color_range == ColorRange.JPEG
+        plane = self._decoded.planes[index]
+        source = np.frombuffer(memoryview(plane), np.uint8)
+        source.flags.writeable = False  # one compiled specialisation, whichever the decoder gave
+        copy_plane(source, plane.line_size, out, *(FULL if full else limited))

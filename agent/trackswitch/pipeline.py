@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from trackswitch.bank.bank import Bank
-from trackswitch.bank.members import MEMBERS
+from trackswitch.bank.members import MEMBERS, Member
+from trackswitch.bank.rest import Rest
 from trackswitch.book import Book
 from trackswitch.book.report import Polygon, Reporter
 from trackswitch.errors import TrackswitchError
@@ -54,6 +55,7 @@ class Pipeline:
         self._bank = Bank(plan.trackers, settings, live)
         self._selector = Selector(settings, self.trackers, plan.paper)
         self._trials = Trials({"blobs", *(finder for name in self.trackers for finder in MEMBERS[name].finders)})
+        self._rest = Rest()
         self._reporter = Reporter(settings, ids or itertools.count(1), ignore)
         self.scene = Scene((0, 0))
         self._book = Book((0, 0))
@@ -66,17 +68,15 @@ class Pipeline:
 
         measures = self._meter.see(frame)
         events += self._reporter.end(book.advance(frame.pts))
-        searching = set(member.finders if measures or member.every_frame else ())
-        if searching:
+        looking = measures or member.every_frame
+        if looking:
             scene.look(frame, measures)
         else:
             scene.glance(frame)
-        if measures and predictor.reads_finds:
-            searching.update(self._trials.due(frame.pts, stirring=len(scene.blobs) > 0))
-        found = self._bank.search(searching, scene, frame)
-        if member.source in found and found[member.source].mask.shape == scene.mask.shape:  # else from before a resize
+        found = self._bank.search(self._searching(member, measures), scene, frame)
+        if member.source in found:
             self._bank.trackers[active].step(book, scene, frame, found[member.source])
-        if searching and not frame.suspect:
+        if looking and not frame.suspect:
             scene.learn(book.held())
         tracks, started = self._reporter.report(book, frame.width, frame.height)
         events += started
@@ -127,6 +127,16 @@ class Pipeline:
         events = self.interrupt()
         self.scene, self._book = Scene(size, conditioned=not self._plan.paper), Book(size)
         return events
+
+    def _searching(self, member: Member, measures: Measures | None) -> set[str]:
+        """The finders to start on this frame."""
+        if not measures:
+            return set(member.finders if member.every_frame else ())
+        if self._rest.holds(self.scene, self._book) and not member.every_frame:
+            self._book.stay()
+            return set()
+        stirring = len(self.scene.blobs) > 0
+        return {*member.finders, *(self._trials.due(self._pts, stirring) if self._plan.predictor.reads_finds else ())}
 
     def _quality(self, number: int, pts: float, measures: Measures) -> Quality:
         predicted = {name: round(f, 3) for name, f in self._selector.predicted.items()}

@@ -99,15 +99,3 @@ def blockiness(luma: np.ndarray, rows: np.ndarray) -> float:
             steps[x] += min(distance(row[x], row[x + 1]), np.uint8(16))
     on_grid = steps[7::8].sum()
     return max((on_grid + 1) / ((steps.sum() - on_grid) / 7 + 1) - 1, 0.0)
-
-
-@kernel
-def same_picture(first: np.ndarray, second: np.ndarray) -> bool:
-    for y in range(first.shape[0]):
-        a, b = first[y], second[y]
-        differences = np.uint8(0)
-        for x in range(len(a)):
-            differences = np.uint8(differences | (a[x] ^ b[x]))
-        if differences:
-            return False
-    return True

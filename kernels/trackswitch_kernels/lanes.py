@@ -80,10 +80,33 @@ def pair_sums(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def larger(_: Any, first: Any, second: Any) -> Any:
-    return first(first, first), lambda _context, builder, _signature, v: builder.select(
-        builder.icmp_signed(">", *v), *v
-    )
+def narrow(_: Any, lanes: Any) -> Any:
+    """The low half of each lane."""
+    result = Lanes(lanes.bits // 2, lanes.count)
+    return result(lanes), lambda _context, builder, _signature, values: builder.trunc(values[0], result.vector)
+
+
+@intrinsic
+def repeated(_: Any, value: Any) -> Any:
+    """One int16 in all LANES."""
+    result = Lanes(16, LANES)
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        first = builder.insert_element(result.vector(None), values[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return result(types.int16), emit
+
+
+def _chooser(comparison: str) -> Any:
+    @intrinsic
+    def choose(_: Any, first: Any, second: Any) -> Any:
+        return first(first, first), lambda _c, builder, _s, v: builder.select(builder.icmp_signed(comparison, *v), *v)
+
+    return choose
+
+
+larger, smaller = _chooser(">"), _chooser("<")
 
 
 @intrinsic

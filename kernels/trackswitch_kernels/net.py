@@ -47,6 +47,21 @@ def net_input(picture: np.ndarray, background: np.ndarray, previous: np.ndarray,
             out[6, y, x] = _squash(abs(u - _block(background[1], y, x)) + abs(v - _block(background[2], y, x)), 24)
 
 
+@kernel
+def cell_boxes(output: np.ndarray, cells: np.ndarray, height: int, width: int, least: float, side: float) -> np.ndarray:
+    """float32 rows of x1, y1, x2, y2, score, class, for the cells that score above `least` with sides of `side`."""
+    rows, count, threshold = np.empty((output.shape[1], 6), np.float32), 0, np.log(least / (1 - least))
+    for cell in range(output.shape[1]):
+        logit = max(output[4, cell], output[5, cell])
+        if logit > threshold:
+            row, x, y = rows[count], cells[cell, 0], cells[cell, 1]
+            row[0], row[1] = max(x - output[0, cell], 0), max(y - output[1, cell], 0)
+            row[2], row[3] = min(x + output[2, cell], width), min(y + output[3, cell], height)
+            row[4], row[5] = 1 / (1 + np.exp(-logit)), output[5, cell] > output[4, cell]
+            count += min(row[2] - row[0], row[3] - row[1]) >= side
+    return rows[:count]
+
+
 @inline
 def _overlap(a: np.ndarray, b: np.ndarray) -> float:
     shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)

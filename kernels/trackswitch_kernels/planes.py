@@ -1,18 +1,40 @@
-"""Copying a decoder's planes."""
+"""Copying and enlarging planes of pixels."""
 
 import numpy as np
 
 from trackswitch_kernels.jit import kernel
+from trackswitch_kernels.lanes import LANES, larger, load, narrow, repeated, smaller, store, widen
 
 
-@kernel
 def copy_plane(source: np.ndarray, stride: int, out: np.ndarray, zero: int, gain: float, centre: int) -> None:
     """out = clip(round((source - zero) * gain) + centre), from a flat buffer whose rows are `stride` bytes apart."""
     height, width = out.shape
-    factor = np.int32(round(gain * 16384))
-    offset = np.int32(centre * 16384 + 8192 - zero * factor)
+    if width >= LANES:
+        _copy_rows(source, stride, out, zero, gain, centre)
+    else:
+        wide = np.empty((height, LANES), np.uint8)
+        _copy_rows(np.pad(source, (0, LANES)), stride, wide, zero, gain, centre)
+        out[:] = wide[:, :width]
+
+
+@kernel
+def _copy_rows(source: np.ndarray, stride: int, out: np.ndarray, zero: int, gain: float, centre: int) -> None:
+    """The gain is from 1 to 1.49. Its fraction is applied as the high half of a 16-bit product: one instruction."""
+    height, width = out.shape
+    fraction, low, shift, flat = repeated(round((gain - 1) * 65536)), repeated(zero), repeated(centre), out.ravel()
     for y in range(height):
-        row, target = source[y * stride : y * stride + width], out[y]
-        for x in range(width):
-            value = np.int32(np.int32(np.int32(row[x]) * factor) + offset) >> np.int32(14)
-            target[x] = np.uint8(min(max(np.int32(value), np.int32(0)), np.int32(255)))
+        for block in range(0, width, LANES):
+            x = min(block, width - LANES)
+            level = load(source, y * stride + x) - low
+            extra = narrow((widen(level * 128) * widen(fraction)) >> 16)
+            value = level + shift + ((extra + 64) >> 7)
+            store(flat, y * width + x, narrow(smaller(larger(value, repeated(0)), repeated(255))))
+
+
+@kernel
+def double_size(plane: np.ndarray, out: np.ndarray) -> None:
+    """Each pixel becomes a 2x2 block of `out`, which is given as uint16 (2 * height, width)."""
+    for y in range(out.shape[0]):
+        row, target = plane[y // 2], out[y]
+        for x in range(len(row)):
+            target[x] = np.uint16(row[x] * 257)

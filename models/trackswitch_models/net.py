@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trackswitch_kernels.net import CHANNELS, merge_boxes, net_input
+from trackswitch_kernels.net import CHANNELS, cell_boxes, merge_boxes, net_input
 from trackswitch_models.errors import ModelError
 from trackswitch_models.runtime import digest, open_session
 
@@ -17,7 +17,7 @@ STRIDES = (8, 16)
 SIDE_MULTIPLE = 32
 LEAST_SCORE = 0.1
 SUPPRESS_IOU, VOTE_IOU = 0.5, 0.6
-LEAST_SIDE = 2
+LEAST_SIDE = 2.0
 
 
 @functools.lru_cache(16)
@@ -32,16 +32,8 @@ def cells(height: int, width: int) -> np.ndarray:
 
 def decode(output: np.ndarray, height: int, width: int) -> np.ndarray:
     """(6, cells) to detections. A cell gives its distance to the left, top, right and bottom, then two logits."""
-    logits = np.maximum(output[4], output[5])
-    found = np.flatnonzero(logits > np.log(LEAST_SCORE / (1 - LEAST_SCORE)))
-    found = found[np.argsort(-logits[found], kind="stable")]
-    chosen, centres = output[:, found].T, cells(height, width)[found, :2]
-    rows = np.empty((len(found), 6), np.float32)
-    rows[:, :2] = np.maximum(centres - chosen[:, :2], 0)
-    rows[:, 2:4] = np.minimum(centres + chosen[:, 2:4], (width, height))
-    rows[:, 4] = 1 / (1 + np.exp(-logits[found]))
-    rows[:, 5] = chosen[:, 5] > chosen[:, 4]
-    return merge_boxes(rows[(rows[:, 2:4] - rows[:, :2] >= LEAST_SIDE).all(1)], SUPPRESS_IOU, VOTE_IOU)
+    rows = cell_boxes(output, cells(height, width), height, width, LEAST_SCORE, LEAST_SIDE)
+    return merge_boxes(rows[(-rows[:, 4]).argsort(kind="stable")], SUPPRESS_IOU, VOTE_IOU)
 
 
 class Net:

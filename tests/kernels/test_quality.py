@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
+from trackswitch.frame import FULL, LIMITED_CHROMA, LIMITED_LUMA
 from trackswitch_kernels import damage, quality
-from trackswitch_kernels.planes import copy_plane
+from trackswitch_kernels.planes import copy_plane, double_size
 
 
 def pictures(seed):
@@ -88,15 +89,16 @@ def test_noise_level_ignores_edges(sigma):
     assert damage.noise_level(image, np.arange(1, 236)) == pytest.approx(sigma, rel=0.07)
 
 
-def test_same_picture_sees_one_pixel(pair):
-    changed = pair[0].copy()
-    assert damage.same_picture(pair[0], changed)
-    changed[-1, -1] ^= 1
-    assert not damage.same_picture(pair[0], changed)
+@pytest.mark.parametrize(("zero", "gain", "centre"), [FULL, LIMITED_LUMA, LIMITED_CHROMA])
+@pytest.mark.parametrize("width", [8, 37, 64])
+def test_copy_plane_skips_padding_and_expands_range(zero, gain, centre, width):
+    padded = np.random.default_rng(0).integers(0, 256, (99, 64), np.uint8)
+    out = np.empty((99, width), np.uint8)
+    copy_plane(padded.ravel(), 64, out, zero, gain, centre)
+    assert np.abs(out - np.clip((padded[:, :width] - float(zero)) * gain + centre, 0, 255)).max() <= 0.501
 
 
-def test_copy_plane_skips_padding_and_expands_range():
-    padded = np.random.default_rng(0).integers(0, 256, (21, 64), np.uint8)
-    out = np.empty((21, 37), np.uint8)
-    copy_plane(padded.ravel(), 64, out, 16, 255 / 219, 0)
-    assert np.abs(out - np.clip((padded[:, :37] - 16.0) * 255 / 219, 0, 255)).max() <= 0.51
+def test_double_size_repeats_each_pixel():
+    plane, out = np.random.default_rng(0).integers(0, 256, (5, 37), np.uint8), np.empty((10, 74), np.uint8)
+    double_size(plane, out.view(np.uint16))
+    np.testing.assert_array_equal(out, plane.repeat(2, 0).repeat(2, 1))

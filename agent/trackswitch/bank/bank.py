@@ -37,6 +37,8 @@ class Bank:
         for name in finders:
             self._finders[name].start(scene, frame)
         found = {name: finds for name, finder in self._finders.items() if (finds := finder.collect(frame.pts))}
+        if "detector" in found and found["detector"].mask.shape != scene.mask.shape:  # from before a change of size
+            del found["detector"]
         if self._fusion:
             if free:
                 self._waiting = found.get("net")

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 import cv2
 import numpy as np
 
-from trackswitch.bank.finds import Finder, Finds, Rest
+from trackswitch.bank.finds import Finder, Finds
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
@@ -36,7 +36,6 @@ class DetectorFinder(Finder):
         self._thread = ThreadPoolExecutor(1, "detector") if live else None
         self._running: Future[Finds] | None = None
         self._started = self._last_pts = -np.inf
-        self._rest = Rest()
 
     @property
     def busy(self) -> bool:
@@ -44,9 +43,6 @@ class DetectorFinder(Finder):
 
     def start(self, scene: Scene, frame: Frame) -> None:
         if self._running:
-            return
-        if self._rest.holds(scene):
-            self._ready = Finds.none(scene)
             return
         work = scene.bgr(frame, self._model.fit(frame.width, frame.height)), copy.copy(scene)
         self._started = frame.pts
@@ -59,13 +55,13 @@ class DetectorFinder(Finder):
     def collect(self, pts: float) -> Finds | None:
         gap, self._last_pts = pts - self._last_pts, pts
         if not self._running:
-            return super().collect(pts)
+            return None
         if pts == self._started and gap < SLOW_STREAM_S:
             return None
         if not wait([self._running], min(gap / 2, 0.2) if pts == self._started else 0).done:
             return None
         done, self._running = self._running, None
-        return self._rest.after(done.result())
+        return done.result()
 
     def close(self) -> None:
         if self._thread:

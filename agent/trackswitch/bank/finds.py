@@ -89,24 +89,6 @@ class Finder:
         """End its thread, if it has one."""
 
 
-class Rest:
-    """A still scene in which a finder found nothing needs searching only now and then."""
-
-    PERIOD_S = 2.0
-    STIRRING_AREA = 12
-    FAINT = 0.2
-
-    def __init__(self) -> None:
-        self._until = -np.inf
-
-    def holds(self, scene: Scene) -> bool:
-        return scene.pts < self._until and not scene.learning and not (scene.blobs[:, 4] >= self.STIRRING_AREA).any()
-
-    def after(self, finds: Finds) -> Finds:
-        self._until = finds.pts + (0 if (finds.scores > self.FAINT).any() else self.PERIOD_S)
-        return finds
-
-
 def centred(corners: np.ndarray) -> np.ndarray:
     low, high = corners[:, :2].astype(float), corners[:, 2:4]
     return np.hstack([(low + high) / 2, np.maximum(high - low, 1)])

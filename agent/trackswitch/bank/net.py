@@ -1,6 +1,6 @@
 """The finder of `net`: our own detector."""
 
-from trackswitch.bank.finds import Finder, Finds, Rest
+from trackswitch.bank.finds import Finder, Finds
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
 from trackswitch.settings import Tracking
@@ -13,12 +13,8 @@ class NetFinder(Finder):
     def __init__(self, settings: Tracking, live: bool) -> None:
         self._net = Net(settings.provider, settings.net)
         self.models = {"net": self._net.digest}
-        self._rest = Rest()
 
     def start(self, scene: Scene, frame: Frame) -> None:
-        if self._rest.holds(scene):
-            self._ready = Finds.none(scene)
-            return
         rows = self._net.detect(scene.picture, scene.background, scene.earlier)
         labels = [CLASSES[int(index)] for index in rows[:, 5]]
-        self._ready = self._rest.after(Finds.in_scene(scene, rows, rows[:, 4], labels))
+        self._ready = Finds.in_scene(scene, rows, rows[:, 4], labels)

@@ -34,6 +34,11 @@ class Book:
         if len(self.entries) < MOST_ENTRIES:
             self.entries.append(entry)
 
+    def stay(self) -> None:
+        for entry in self.entries:
+            if not entry.missed:
+                entry.stay()
+
     def held(self) -> np.ndarray:
         """Boxes that the background must not learn."""
         real = (e for e in self.entries if e.confirmed and e.travelled and not e.missed and e.resting_s < HELD_S)

@@ -21,6 +21,7 @@ COASTING_S = 4.0
 LOOK_MEMORY_S = 1.5
 STILL_RADIUS, STILL_S = 0.25, 2.0
 """An object that stays this near to one place for this long is stationary."""
+RESTING_ERROR = 0.05
 
 
 class Entry:
@@ -118,6 +119,12 @@ class Entry:
         self.reach = max(self.reach, math.dist(here, self._origin) / self.size)
         if math.dist(here, self._resting_place) > STILL_RADIUS * self.size:
             self._resting_place, self._resting_since = here, self.pts
+
+    def stay(self) -> None:
+        """Nothing has changed where it stands, so it was not searched for."""
+        self.vx = self.vy = 0.0
+        self.place(self.x, self.y, RESTING_ERROR)
+        self.seen = self.pts
 
     def vote(self, label: str, weight: float) -> None:
         self._votes[label] += weight

@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackswitch.frame import Frame
+from trackswitch.frame import MIN_SIDE, Frame
 from trackswitch_kernels import damage, quality
 
 SAMPLED_PIXELS = 30_000
@@ -31,27 +31,28 @@ class Meter:
 
     def __init__(self, period_s: float = 0.0) -> None:
         self._period_s = period_s
-        self._previous: np.ndarray | None = None
-        self._previous_pts: float | None = None
+        self._previous = Frame.blank(MIN_SIDE, MIN_SIDE)
+        self._last: Measures | None = None
         self._measured_pts = self._changed_pts = 0.0
 
     def see(self, frame: Frame) -> Measures | None:
-        gap = None if self._previous_pts is None else frame.pts - self._previous_pts
-        previous = self._previous if self._previous is not None and self._previous.shape == frame.y.shape else None
-        if previous is None or not damage.same_picture(previous, frame.y):
-            self._changed_pts = frame.pts
+        previous, gap = self._previous, frame.pts - self._previous.pts if self._last else None
+        follows = gap is not None and (previous.width, previous.height) == (frame.width, frame.height)
         measures = None
         # Measure now if waiting for one more frame would overrun the period. The 2% allows for rounded timestamps.
-        if previous is None or gap is None or frame.pts + gap - self._measured_pts > self._period_s * 1.02:
+        if not follows or frame.pts + (gap or 0) - self._measured_pts > self._period_s * 1.02:
+            measures = _measure(frame.y, previous.y if follows else None, gap)
+            # Frames in between are not read. The first two measures sum every pixel, so they show any change there.
+            if not (follows and self._last and self._last[:2] == measures[:2] and np.array_equal(previous.y, frame.y)):
+                self._changed_pts = frame.pts
+            self._last = measures = measures._replace(frozen_s=frame.pts - self._changed_pts)
             self._measured_pts = frame.pts
-            measures = _measure(frame.y, previous, frame.pts - self._changed_pts, gap)
-        self._previous = np.empty_like(frame.y) if previous is None else previous
-        np.copyto(self._previous, frame.y)
-        self._previous_pts = frame.pts
+        previous.keep_luma(frame)
+        previous.pts = frame.pts
         return measures
 
 
-def _measure(luma: np.ndarray, previous: np.ndarray | None, frozen_s: float, gap_s: float | None) -> Measures:
+def _measure(luma: np.ndarray, previous: np.ndarray | None, gap_s: float | None) -> Measures:
     height, width = luma.shape
     step = max(min(height * width // SAMPLED_PIXELS, height // 32), 1) | 1  # odd, so not in step with a codec's blocks
     rows = np.arange(1 + step // 2, height - 4, step)
@@ -69,6 +70,6 @@ def _measure(luma: np.ndarray, previous: np.ndarray | None, frozen_s: float, gap
         contrast=contrast,
         clipped_dark=clipped_dark,
         clipped_bright=clipped_bright,
-        frozen_s=frozen_s,
+        frozen_s=0.0,
         gap_s=gap_s,
     )

@@ -29,7 +29,7 @@ class Picture(NamedTuple):
     def into(self, frame: Frame) -> Frame:
         frame.load(self.decoded).suspect = self.suspect
         if self.turns:
-            frame.y, frame.uv = np.rot90(frame.y, self.turns).copy(), np.rot90(frame.uv, self.turns, (1, 2)).copy()
+            frame.set_planes(np.rot90(frame.y, self.turns).copy(), np.rot90(frame.uv, self.turns, (1, 2)).copy())
         return frame
 
     def to_bgr(self) -> np.ndarray:

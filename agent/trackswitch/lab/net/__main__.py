@@ -41,11 +41,30 @@ def train(footage: Path, *, work: Path, out: Path, steps: int = recipe.STEPS) ->
         out: The ONNX file to write. Its card goes beside it.
         steps: Batches to train on.
     """
+    _prepare(footage, work, out)
+    recipe.make(footage, work, out, steps)
+
+
+@app.command
+def without(footage: Path, *views: str, work: Path, out: Path, steps: int = 11000) -> None:
+    """Train a net that has seen nothing of some views, for the selector to learn from.
+
+    Args:
+        footage: A folder that holds train/ and unlabelled/.
+        views: Such as corridor, lobby or TfL-03601.
+        work: Where labels, prepared samples and checkpoints are kept.
+        out: The ONNX file to write. Its card goes beside it.
+        steps: Batches to train on.
+    """
+    _prepare(footage, work, out)
+    recipe.make_without(footage, work, out, views, steps)
+
+
+def _prepare(footage: Path, work: Path, out: Path) -> None:
     if not any(footage.glob("train/*/video.mp4")):
         raise TrackswitchError(f"{footage}: no train/*/video.mp4 here")
     out.parent.mkdir(parents=True, exist_ok=True)
     label(footage, work=work)
-    recipe.make(footage, work, out, steps)
 
 
 if __name__ == "__main__":
