@@ -15,8 +15,12 @@ SLACK = 1.25
 """An active alarm needs a look that is better by this factor before it lets go."""
 BLACK, DIM = 14, 55
 """For `Look.level`."""
+PLAIN = 60
+"""For `Look.spread`."""
 ABOVE_CHANCE = 0.12
 """For `Likeness.trace`."""
+RELIT = 0.3
+"""For `Likeness.outline`: above this it is the same view in another light."""
 
 COVERED = "The lens appears to be covered. Clear or clean it."
 PART_COVERED = "Much of the view is hidden. Remove whatever is in front of the lens."
@@ -61,12 +65,14 @@ def diagnose(look: Look, view: View, likeness: Likeness, active: Collection[Alar
 
 def _faint(view: View) -> bool:
     """At the end of dusk a plain scene has too little left in it to say that it has changed."""
-    return view.spread < 25 and view.level < DIM
+    return view.spread < 25 and view.level < 1.3 * DIM
 
 
 def _changed(view: View, likeness: Likeness, slack: float) -> bool:
     """Less need be lost when nothing has taken its place: a bus has detail of its own, and a cover has none."""
-    return not _faint(view) and (likeness.kept - 0.4 * likeness.blank < 0.19 * slack or likeness.blank * slack > 0.5)
+    lost = likeness.kept - 0.4 * likeness.blank < 0.19 * slack or likeness.blank * slack > 0.5
+    hidden_by_something_sharp = likeness.trace > 0.25 and likeness.sharpness > 0.7 and likeness.blank * slack < 0.45
+    return lost and not (_faint(view) or hidden_by_something_sharp) and likeness.outline() < RELIT * slack
 
 
 def _dark(look: Look, view: View, slack: float) -> bool:
@@ -89,9 +95,10 @@ def _bright(look: Look, view: View, likeness: Likeness, changed: bool, slack: fl
 
 def _blurry(look: Look, view: View, likeness: Likeness, slack: float) -> bool:
     """The full-size measure sees slight blur, but it also rises when a codec flattens a dim or hidden picture."""
-    slight = (look.blur - view.blur) * slack > 0.15 and likeness.kept > 0.6 and look.spread > 90
-    limit = 0.7 if slight else 0.42 if likeness.kept > 0.5 else 0.3
-    return not _faint(view) and likeness.sharpness < limit * slack
+    slight = (look.blur - view.blur) * slack > 0.15 and likeness.kept > 0.4 and look.spread > 90
+    unchanged = likeness.kept > 0.7 and look.spread > max(0.85 * view.spread, 90)
+    limit = 0.7 if slight else 0.55 if unchanged else 0.42 if likeness.kept > 0.4 else 0.3
+    return not _faint(view) and likeness.sharpness < min(limit * slack, 0.72)
 
 
 def _noisy(look: Look, view: View, likeness: Likeness, slack: float) -> bool:
@@ -118,7 +125,7 @@ def switched(look: Look, view: View, likeness: Likeness) -> bool:
     low, high = sorted((look.colour, view.colour))
     if low > GREY or high < max(2 * GREY, 4 * low):
         return False
-    visible = look.spread > 40 and look.white < view.white + 0.35 and likeness.sharpness > 0.15
+    visible = look.spread > 40 and look.white < view.white + 0.35
     # An infrared lamp may leave much of the scene black or noisy, but daylight does not.
     plausible = grey(look) or (likeness.blank < 0.3 and not _noisy(look, view, likeness, 1.0))
-    return visible and plausible and likeness.trace > ABOVE_CHANCE
+    return visible and plausible and likeness.outline() > (0.1 if view.spread < PLAIN else 0.2)

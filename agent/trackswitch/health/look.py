@@ -1,7 +1,7 @@
 """A frame reduced to the little that shows whether it is the camera's usual view. The cost ignores its size."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -74,23 +74,29 @@ def _halve(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
+def edge_directions(
+    shade: np.ndarray, sight: Sight, faint: Callable[[np.ndarray], np.ndarray | float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `Look.directions`, and the edges' energy. From that, `faint` gives the energy at which an edge counts half."""
+    gx, gy = cv2.Sobel(shade, cv2.CV_32F, 1, 0, scale=1 / 8), cv2.Sobel(shade, cv2.CV_32F, 0, 1, scale=1 / 8)
+    xx, yy = gx * gx, gy * gy
+    energy = xx + yy
+    scale = sight.weights / (energy + faint(energy))
+    directions = cv2.merge([(xx - yy) * scale, 2 * gx * gy * scale])
+    # Most built scenes are full of upright and level edges. What tells two views apart is where they are.
+    return cv2.subtract(directions, cv2.blur(directions, (7, 7))), energy
+
+
 def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
     samples = cv2.resize(frame.y, (4 * WIDTH, 4 * HEIGHT), interpolation=cv2.INTER_LINEAR)
     fine = _halve(samples).astype(np.float32)
     shade = _halve(fine)
     bends = cv2.Laplacian(fine, cv2.CV_32F)
     detail = pool(_halve(bends * bends) * sight.weights)
-    smooth = cv2.GaussianBlur(shade, (3, 3), 0)
-    gx, gy = cv2.Sobel(smooth, cv2.CV_32F, 1, 0, scale=1 / 8), cv2.Sobel(smooth, cv2.CV_32F, 0, 1, scale=1 / 8)
-    xx, yy = gx * gx, gy * gy
-    energy = xx + yy
-    edges = pool(energy * sight.weights)
-
-    # Faint edges count for less, where "faint" follows the picture's own contrast, so exposure changes nothing.
-    scale = sight.weights / (energy + (0.05 + 0.05 * cv2.mean(edges)[0]))
-    directions = cv2.merge([(xx - yy) * scale, 2 * gx * gy * scale])
-    # Most built scenes are full of upright and level edges. What tells two views apart is where they are.
-    directions = cv2.subtract(directions, cv2.blur(directions, (7, 7)))
+    # "Faint" follows the picture's own contrast, so exposure changes nothing.
+    directions, energy = edge_directions(
+        cv2.GaussianBlur(shade, (3, 3), 0), sight, lambda energy: 0.05 + 0.05 * cv2.mean(energy * sight.weights)[0]
+    )
 
     counts = np.cumsum(cv2.calcHist([shade], [0], sight.cells, [256], [0, 256]))
     low, median, level, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.5, 0.9, 0.98])).tolist()
@@ -101,7 +107,7 @@ def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
         digest=zlib.crc32(samples.data),
         shade=shade,
         directions=directions,
-        edges=edges,
+        edges=pool(energy * sight.weights),
         detail=detail,
         floor=float(detail.min(where=sight.blocks > 0.9 * sight.blocks.max(), initial=1e4)),
         level=level,

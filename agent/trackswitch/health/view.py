@@ -3,17 +3,18 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 import cv2
 import numpy as np
 
-from trackswitch.health.look import BLOCKS, HEIGHT, WIDTH, Look, Sight, pool
+from trackswitch.health.look import BLOCKS, HEIGHT, WIDTH, Look, Sight, edge_directions, pool
 
 YOUNG_S = 2.0
 AGREES = 0.5
 """A block whose edge directions correlate this well shows the same thing."""
+QUARTERS = [np.s_[y : y + HEIGHT // 2, x : x + WIDTH // 2] for y in (0, HEIGHT // 2) for x in (0, WIDTH // 2)]
 LIGHT_S, SCENE_S, NEWCOMER_S, OPTICS_S = 10.0, 30.0, 300.0, 600.0
 """How long the normal takes to follow the light, the blocks that agree, those that do not, and focus and noise."""
 
@@ -30,6 +31,8 @@ class Likeness:
     """The share of the view's structure where there is now nothing to see."""
     layout: Callable[[], float]
     """Correlation of the broad patches of light and dark, which survive any defocus. It is seldom needed."""
+    outline: Callable[[], float]
+    """Correlation of the finest edges over most of the picture, which survive any new light. Also seldom needed."""
     sharpness: float
     """Fine detail for each unit of broad edge, where 1 is normal."""
     grainier: bool
@@ -83,7 +86,7 @@ class View:
         cv2.accumulateWeighted(look.shade, self.shade, rate(SCENE_S, 1 if likeness.kept > 0.7 else 6))
         self.level += (look.level - self.level) * rate(LIGHT_S)
         self.median += (look.median - self.median) * rate(LIGHT_S)
-        self.spread += (look.spread - self.spread) * rate(LIGHT_S)
+        self.spread += min(look.spread - self.spread, 0.3 * self.spread + 2) * rate(LIGHT_S)  # not a passing car's
         self.dimmest = min(self.dimmest, self.level)
         self.white += (look.white - self.white) * rate(SCENE_S, 4)
         self.colour += (look.colour - self.colour) * rate(SCENE_S)
@@ -106,13 +109,19 @@ class View:
             trace=float(both.sum() / (np.sqrt(usual.sum() * now.sum()) + 1e-6)),
             blank=float(weights[blank].sum() / total),
             layout=partial(self._layout, look, sight),
+            outline=cache(partial(self._outline, look, sight)),
             sharpness=self._sharpness(look, sight, agrees),
             grainier=bool(sight.blocks[look.detail > self.detail + 5].sum() > 0.4 * sight.blocks.sum()),
         )
 
     def _layout(self, look: Look, sight: Sight) -> float:
-        then, now = _patches(self.shade, sight), _patches(look.shade, sight)
-        return float(then @ now / (np.sqrt((then @ then) * (now @ now)) + 1e-6))
+        return _correlation(_patches(self.shade, sight), _patches(look.shade, sight))
+
+    def _outline(self, look: Look, sight: Sight) -> float:
+        """That of the second worst quarter, so that a part which is still in view does not speak for the rest."""
+        then, now = _fine_edges(self.shade, sight), _fine_edges(look.shade, sight)
+        seen = [quarter for quarter in QUARTERS if sight.weights[quarter].mean() > 0.2] or [np.s_[:, :]]
+        return sorted(_correlation(then[quarter], now[quarter]) for quarter in seen)[(len(seen) - 1) // 2]
 
     def _sharpness(self, look: Look, sight: Sight, agrees: np.ndarray) -> float:
         """Judged on the most detailed blocks, and for choice on those that nothing hides."""
@@ -128,4 +137,14 @@ def _dot(a: np.ndarray, b: np.ndarray, sight: Sight) -> np.ndarray:
 
 
 def _patches(shade: np.ndarray, sight: Sight) -> np.ndarray:
-    return ((cv2.blur(shade, (5, 5)) - cv2.blur(shade, (21, 21))) * sight.weights).ravel()
+    return (cv2.blur(shade, (5, 5)) - cv2.blur(shade, (21, 21))) * sight.weights
+
+
+def _fine_edges(shade: np.ndarray, sight: Sight) -> np.ndarray:
+    """Without the slopes of a lamp's beam, and with dim corners counting as much as the lit middle."""
+    fine = shade - cv2.GaussianBlur(shade, (0, 0), 1.5)
+    return edge_directions(fine, sight, lambda energy: 0.3 + 3 * cv2.blur(energy, (9, 9)))[0] * sight.weights[..., None]
+
+
+def _correlation(a: np.ndarray, b: np.ndarray) -> float:
+    return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) + 1e-6))
