@@ -80,11 +80,10 @@ class Pipeline:
             scene.learn(book.held())
         tracks, started = self._reporter.report(book, frame.width, frame.height)
         events += started
-        predictor.notice(found if measures else {source: finds for source, finds in found.items() if source != "blobs"})
-        if measures:
-            predictions = predictor.predict(measures, scene)
-            if switch := selector.observe(self._count, frame.pts, predictions, predictor.informed):
-                events.append(switch)
+        if measures or (found and not member.every_frame):
+            predictor.notice(self._count, found, member.source, book)
+        if measures and (switch := selector.observe(frame.pts, predictor.predict(self._count, measures, scene))):
+            events.append(switch)
 
         number, pts = frame.number or self._count, frame.pts
         for event in events:

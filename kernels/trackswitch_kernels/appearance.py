@@ -7,13 +7,13 @@ unless they are foreground, by BACKGROUND_WEIGHT. Boxes are centre x, centre y, 
 
 import numpy as np
 
-from trackswitch_kernels.jit import inline, kernel
+from trackswitch_kernels.jit import brief, inline, kernel
 
 BINS = 256
 BACKGROUND_WEIGHT = 0.1
 
 
-@kernel
+@brief
 def colour_codes(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Each pixel's colour bin, plus 128 where it is foreground."""
     out = np.empty(mask.shape, np.uint8)
@@ -26,7 +26,7 @@ def colour_codes(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return out
 
 
-@kernel
+@brief
 def sample_grid(side: int) -> np.ndarray:
     """Rows of x and y, from -0.5 to 0.5 of a box, and the kernel's weight there."""
     grid, count = np.empty((side * side, 3)), 0
@@ -47,7 +47,7 @@ def _sample(codes: np.ndarray, x: float, y: float, lower: bool) -> tuple[int, fl
     return (code & 127) + 128 * lower, 1.0 if code > 127 else BACKGROUND_WEIGHT
 
 
-@kernel
+@brief
 def _look(codes: np.ndarray, grid: np.ndarray, x: float, y: float, w: float, h: float, out: np.ndarray) -> float:
     """Fill `out`, and give the mean weight: 1 when all of the box is foreground."""
     out[:] = 0
@@ -69,7 +69,7 @@ def _bhattacharyya(first: np.ndarray, second: np.ndarray) -> float:
     return float(total)
 
 
-@kernel
+@brief
 def looks(codes: np.ndarray, grid: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     out = np.empty((len(boxes), BINS), np.float32)
     for i in range(len(boxes)):
@@ -77,7 +77,7 @@ def looks(codes: np.ndarray, grid: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     return out
 
 
-@kernel
+@brief
 def mean_shift(codes: np.ndarray, grid: np.ndarray, box: np.ndarray, target: np.ndarray) -> tuple[float, float, float]:
     """Climb to the place that looks most like `target`, in at most 10 steps. Gives x, y and the likeness there.
 

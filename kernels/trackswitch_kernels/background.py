@@ -7,7 +7,7 @@ for as long before it takes over, so whatever was in view at the start soon lose
 
 import numpy as np
 
-from trackswitch_kernels.jit import inline, kernel
+from trackswitch_kernels.jit import brief, inline, kernel
 
 f32 = np.float32
 FOREGROUND = 64
@@ -82,7 +82,7 @@ def learn(
                 target[x] += rates[x] * (f32(values[x]) - target[x])
 
 
-@kernel
+@brief
 def residual_level(plane: np.ndarray, mean: np.ndarray) -> float:
     """The noise's standard deviation, from the 40th percentile of |plane - mean|, which objects barely move."""
     counts = np.zeros(1024, np.int32)
@@ -97,7 +97,7 @@ def residual_level(plane: np.ndarray, mean: np.ndarray) -> float:
     return 0.0
 
 
-@kernel
+@brief
 def fit_light(plane: np.ndarray, mean: np.ndarray) -> tuple[float, float, float]:
     """A robust fit of plane = gain * mean + offset. Gives those and the share of pixels that it fits within 8."""
     gain, offset, fitted = 1.0, 0.0, 0.0
@@ -126,7 +126,7 @@ def _mismatch(plane: np.ndarray, mean: np.ndarray, dx: int, dy: int, reach: int)
     return total
 
 
-@kernel
+@brief
 def find_shake(plane: np.ndarray, mean: np.ndarray, reach: int) -> tuple[int, int]:
     """How far the picture has slid over the background, by descent. (0, 0) unless that fits clearly better."""
     dx = dy = 0

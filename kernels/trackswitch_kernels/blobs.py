@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trackswitch_kernels.jit import inline, kernel
+from trackswitch_kernels.jit import brief, inline
 
 
 @inline
@@ -13,7 +13,7 @@ def _root(parents: np.ndarray, run: int) -> int:
     return run
 
 
-@kernel
+@brief
 def label_runs(mask: np.ndarray) -> tuple[np.ndarray, int]:
     """Rows of (y, first x, last x + 1, blob) for each horizontal run, 8-connected, and the number of blobs."""
     height, width = mask.shape
@@ -50,7 +50,7 @@ def label_runs(mask: np.ndarray) -> tuple[np.ndarray, int]:
     return runs[:count], blobs
 
 
-@kernel
+@brief
 def describe_blobs(runs: np.ndarray, count: int, luma: np.ndarray, earlier: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """Per blob: x1, y1, x2, y2, area, mean change since `earlier`, and its outline's strength now and in `mean`.
 
@@ -77,7 +77,7 @@ def describe_blobs(runs: np.ndarray, count: int, luma: np.ndarray, earlier: np.n
     return blobs
 
 
-@kernel
+@brief
 def erase_blobs(runs: np.ndarray, chosen: np.ndarray, picture: np.ndarray, mean: np.ndarray, mask: np.ndarray) -> None:
     """Make the chosen blobs background."""
     for run in range(len(runs)):

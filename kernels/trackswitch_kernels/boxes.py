@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trackswitch_kernels.jit import inline, kernel
+from trackswitch_kernels.jit import brief, inline
 
 
-@kernel
+@brief
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, M) areas of intersection."""
     out = np.empty((len(first), len(second)))
@@ -18,7 +18,7 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return out
 
 
-@kernel
+@brief
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, M) intersection over union."""
     out = shared_area(first, second)
@@ -28,12 +28,22 @@ def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return out
 
 
+@brief
+def nearest_overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Each of the first's greatest intersection over union with any of the second."""
+    overlaps, out = overlap(first, second), np.zeros(len(first))
+    for i in range(len(first)):
+        for j in range(len(second)):
+            out[i] = max(out[i], overlaps[i, j])
+    return out
+
+
 @inline
 def _span(centre: float, size: float, limit: int) -> tuple[int, int]:
     return min(max(int(centre - size / 2 + 0.5), 0), limit), min(max(int(centre + size / 2 + 0.5), 0), limit)
 
 
-@kernel
+@brief
 def paint(boxes: np.ndarray, height: int, width: int) -> np.ndarray:
     """A uint8 mask that is 1 inside the boxes."""
     out = np.zeros((height, width), np.uint8)
@@ -43,7 +53,7 @@ def paint(boxes: np.ndarray, height: int, width: int) -> np.ndarray:
     return out
 
 
-@kernel
+@brief
 def fill_share(boxes: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The mean of a 0/1 mask inside each box."""
     height, width = mask.shape
@@ -58,7 +68,7 @@ def fill_share(boxes: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return out
 
 
-@kernel
+@brief
 def match_costs(
     expected: np.ndarray,
     doubt: np.ndarray,

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from trackswitch_kernels.jit import kernel
+from trackswitch_kernels.jit import brief
 from trackswitch_kernels.quality import distance
 
 
-@kernel
+@brief
 def exposure(luma: np.ndarray, rows: np.ndarray) -> tuple[float, float, float, float]:
     """The mean, the standard deviation, and the fractions at black (<= 4) and at white (>= 251)."""
     total = squares = dark = bright = 0
@@ -22,7 +22,7 @@ def exposure(luma: np.ndarray, rows: np.ndarray) -> tuple[float, float, float, f
     return total / count, np.sqrt(max(squares / count - (total / count) ** 2, 0.0)), dark / count, bright / count
 
 
-@kernel
+@brief
 def noise_level(luma: np.ndarray, rows: np.ndarray) -> float:
     """median |luma * [1 -2 1]'[1 -2 1]| / (6 * 0.6745): the standard deviation of white noise, blind to most edges.
 
@@ -45,7 +45,7 @@ def noise_level(luma: np.ndarray, rows: np.ndarray) -> float:
     return 0.0
 
 
-@kernel
+@brief
 def speckle_density(luma: np.ndarray, rows: np.ndarray) -> float:
     """The fraction of pixels over 32 from their 3x3 median and over 8 beyond every neighbour, which a line is not."""
     inner = luma.shape[1] - 2
@@ -68,7 +68,7 @@ def speckle_density(luma: np.ndarray, rows: np.ndarray) -> float:
     return total / (len(rows) * inner)
 
 
-@kernel
+@brief
 def blur_level(luma: np.ndarray, rows: np.ndarray, noise: float) -> float:
     """(E4 / E1 - 1) / 15, where Ek is the mean square step over k pixels, across and down, less the noise's part.
 
@@ -89,7 +89,7 @@ def blur_level(luma: np.ndarray, rows: np.ndarray, noise: float) -> float:
     return min(max(((e4 + 1.6) / (e1 + 0.1) - 1) / 15, 0.0), 1.0)
 
 
-@kernel
+@brief
 def blockiness(luma: np.ndarray, rows: np.ndarray) -> float:
     """The mean step across the 8-pixel grid over the mean step elsewhere, less 1. Steps are capped at 16."""
     steps = np.zeros((luma.shape[1] - 1) // 8 * 8, np.uint32)

@@ -75,14 +75,27 @@ class _Cache(caching.FunctionCache):
             super().save_overload(sig, data)
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first call, release the GIL and cache. Floating-point sums may be reordered, so they vectorise."""
+def _compiled(function: Function, nogil: bool) -> Function:
+    """Compiled on first call, and cached. Floating-point sums may be reordered, so they vectorise."""
     fast = {"reassoc", "contract", "arcp", "nsz"}
-    compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath=fast)
+    compiled = numba.njit(function, nogil=nogil, error_model="numpy", fastmath=fast, no_cfunc_wrapper=True)
     compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
+def kernel(function: Function) -> Function:
+    """A pass over a whole picture. It releases the GIL."""
+    return _compiled(function, nogil=True)
+
+
+def brief(function: Function) -> Function:
+    """A kernel of some microseconds. It keeps the GIL, as on a busy box getting that back takes far longer."""
+    return _compiled(function, nogil=False)
+
+
 def inline(function: Function) -> Function:
     """A helper that only kernels call. It is compiled into them."""
-    return cast(Function, numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True))
+    return cast(
+        Function,
+        numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True),
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trackswitch_kernels.jit import inline, kernel
+from trackswitch_kernels.jit import brief, inline, kernel
 
 CHANNELS = 8
 
@@ -47,7 +47,7 @@ def net_input(picture: np.ndarray, background: np.ndarray, previous: np.ndarray,
             out[6, y, x] = _squash(abs(u - _block(background[1], y, x)) + abs(v - _block(background[2], y, x)), 24)
 
 
-@kernel
+@brief
 def cell_boxes(output: np.ndarray, cells: np.ndarray, height: int, width: int, least: float, side: float) -> np.ndarray:
     """float32 rows of x1, y1, x2, y2, score, class, for the cells that score above `least` with sides of `side`."""
     rows, count, threshold = np.empty((output.shape[1], 6), np.float32), 0, np.log(least / (1 - least))
@@ -68,7 +68,7 @@ def _overlap(a: np.ndarray, b: np.ndarray) -> float:
     return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
 
 
-@kernel
+@brief
 def merge_boxes(rows: np.ndarray, suppress: float, vote: float) -> np.ndarray:
     """Non-maximum suppression of float32 (N, 6) rows of x1, y1, x2, y2, score, class, sorted best first.
 

@@ -1,4 +1,4 @@
-"""Copying and enlarging planes of pixels."""
+"""Copying a decoder's planes."""
 
 import numpy as np
 
@@ -29,12 +29,3 @@ def _copy_rows(source: np.ndarray, stride: int, out: np.ndarray, zero: int, gain
             extra = narrow((widen(level * 128) * widen(fraction)) >> 16)
             value = level + shift + ((extra + 64) >> 7)
             store(flat, y * width + x, narrow(smaller(larger(value, repeated(0)), repeated(255))))
-
-
-@kernel
-def double_size(plane: np.ndarray, out: np.ndarray) -> None:
-    """Each pixel becomes a 2x2 block of `out`, which is given as uint16 (2 * height, width)."""
-    for y in range(out.shape[0]):
-        row, target = plane[y // 2], out[y]
-        for x in range(len(row)):
-            target[x] = np.uint16(row[x] * 257)

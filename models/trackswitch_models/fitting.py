@@ -1,5 +1,6 @@
 """Fitting selectors with scikit-learn and exporting them. This needs the `lab` extra."""
 
+import itertools
 import warnings
 from typing import Any
 
@@ -7,9 +8,8 @@ import numpy as np
 import onnxruntime as ort
 from skl2onnx import convert_sklearn
 from skl2onnx.common.data_types import FloatTensorType
-from sklearn.base import is_classifier
 from sklearn.decomposition import KernelPCA
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -22,6 +22,7 @@ from trackswitch_models.selectors import run_model
 
 PAPER_SAMPLES = 1200
 """Kernel PCA keeps every training row, so a prediction's cost grows with this."""
+REFITS, FAR = 5, 0.15
 
 
 def fit_paper(features: np.ndarray, f: np.ndarray, seed: int = 0) -> Any:
@@ -41,24 +42,38 @@ def fit_paper(features: np.ndarray, f: np.ndarray, seed: int = 0) -> Any:
 
 
 def fit_default(rows: np.ndarray, f: np.ndarray, weights: np.ndarray, trends: list[int]) -> Any:
-    """One tracker's boosted trees: few, shallow, and monotonic in each feature whose trend is 1 or -1."""
-    model = HistGradientBoostingRegressor(
-        max_iter=100, max_depth=3, learning_rate=0.1, min_samples_leaf=80, max_bins=32, monotonic_cst=trends,
-        early_stopping=False,
-    )  # fmt: skip
+    """One tracker's logistic regression, whose chance of class 1 is F. With so few views, trees learnt accidents.
+
+    A feature is left out if it comes to move F against its trend, 1 or -1. Rows that are missed by far count for
+    less, as labels include objects that nothing in the picture shows.
+    """
+    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, solver="newton-cholesky"))
+    classes, share = np.repeat([1, 0], len(f)), weights / weights.mean()
+    trust, used = np.ones(len(f)), np.ones(len(trends), bool)
     with threadpool_limits(1):  # on a busy machine, OpenMP's spinning turns seconds into many minutes
-        return model.fit(rows.astype(np.float32), f, sample_weight=weights)
+        for fits in itertools.count(1):
+            counts = np.concatenate([f, 1 - f]) * np.tile(share * trust, 2)
+            model.fit(np.tile(rows * used, (2, 1)), classes, logisticregression__sample_weight=counts)
+            trust = FAR / np.maximum(np.abs(model.predict_proba(rows)[:, 1] - f), FAR)
+            agreement = model[-1].coef_[0] * trends
+            if agreement.min() < 0:
+                used[agreement.argmin()] = False
+            elif fits >= REFITS:
+                break
+    return model
 
 
 def export(model: Any, rows: np.ndarray) -> bytes:
     """The model as ONNX, once onnxruntime has been seen to agree with it on `rows`."""
     rows = rows[:: max(len(rows) // 2000, 1)].astype(np.float32)
     last = model.steps[-1][1] if hasattr(model, "steps") else model
-    options = {id(last): {"zipmap": False}} if is_classifier(last) else None
+    options = {id(last): {"zipmap": False}}
     inputs = [("features", FloatTensorType([None, rows.shape[1]]))]
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # skl2onnx reads SVC's deprecated fields
         exported = convert_sklearn(model, "selector", inputs, options=options).SerializeToString()
-    agreed = np.abs(run_model(ort.InferenceSession(exported), rows) - model.predict(rows)) < 1e-3
+    binned = not isinstance(last, LogisticRegression)
+    expected = model.predict(rows) if binned else model.predict_proba(rows)[:, 1]
+    agreed = np.abs(run_model(ort.InferenceSession(exported), rows, binned) - expected) < 1e-3
     if agreed.mean() < 0.995:  # float32 may move a row that lies on a boundary
         raise ModelError(f"the exported model agrees with scikit-learn on only {agreed.mean():.1%} of the rows")
     return bytes(exported)

@@ -3,6 +3,7 @@
 import functools
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from trackswitch_kernels.net import CHANNELS, cell_boxes, merge_boxes, net_input
@@ -34,6 +35,19 @@ def decode(output: np.ndarray, height: int, width: int) -> np.ndarray:
     """(6, cells) to detections. A cell gives its distance to the left, top, right and bottom, then two logits."""
     rows = cell_boxes(output, cells(height, width), height, width, LEAST_SCORE, LEAST_SIDE)
     return merge_boxes(rows[(-rows[:, 4]).argsort(kind="stable")], SUPPRESS_IOU, VOTE_IOU)
+
+
+class _Card(msgspec.Struct):
+    clips: list[str]
+
+
+def trained_on(path: Path) -> list[str]:
+    """The clips that the card beside a net lists. None, if it has no card."""
+    card = path.with_suffix(".json")
+    try:
+        return msgspec.json.decode(card.read_text("utf-8-sig"), type=_Card).clips if card.exists() else []
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ModelError(f"{card}: not a net's card ({error})") from None
 
 
 class Net:

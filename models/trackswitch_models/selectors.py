@@ -25,12 +25,14 @@ class Models:
 
     def predict(self, tracker: str, rows: np.ndarray) -> np.ndarray:
         """F from 0 to 1 for each row of features."""
-        output = run_model(self._sessions[tracker], rows)
-        return from_bins(output) if self._binned else np.minimum(np.maximum(output, 0), 1)
+        output = run_model(self._sessions[tracker], rows, self._binned)
+        return from_bins(output) if self._binned else output
 
 
-def run_model(session: ort.InferenceSession, rows: np.ndarray) -> np.ndarray:
-    return session.run(None, {"features": rows.astype(np.float32)})[0].ravel()
+def run_model(session: ort.InferenceSession, rows: np.ndarray, binned: bool) -> np.ndarray:
+    """Each row's class if `binned`, else its chance of class 1."""
+    (output,) = session.run(["label" if binned else "probabilities"], {"features": np.asarray(rows, np.float32)})
+    return output if binned else output[:, 1]
 
 
 def _open(path: Path, card: Card) -> ort.InferenceSession:

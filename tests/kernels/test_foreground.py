@@ -65,6 +65,7 @@ def test_box_geometry_agrees_with_pixels():
     masks = np.array([boxes.paint(box[None], 60, 60) for box in found])
     shared = (masks[:, None] & masks).sum((2, 3))
     np.testing.assert_allclose(boxes.overlap(found, found), shared / (masks[:, None] | masks).sum((2, 3)))
+    np.testing.assert_allclose(boxes.nearest_overlap(found[:5], found[5:]), boxes.overlap(found, found)[:5, 5:].max(1))
     np.testing.assert_allclose(boxes.fill_share(found, masks[0]), shared[0] / size.prod(1))
 
 

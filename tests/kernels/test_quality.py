@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from trackswitch.frame import FULL, LIMITED_CHROMA, LIMITED_LUMA
 from trackswitch_kernels import damage, quality
-from trackswitch_kernels.planes import copy_plane, double_size
+from trackswitch_kernels.planes import copy_plane
 
 
 def pictures(seed):
@@ -96,9 +96,3 @@ def test_copy_plane_skips_padding_and_expands_range(zero, gain, centre, width):
     out = np.empty((99, width), np.uint8)
     copy_plane(padded.ravel(), 64, out, zero, gain, centre)
     assert np.abs(out - np.clip((padded[:, :width] - float(zero)) * gain + centre, 0, 255)).max() <= 0.501
-
-
-def test_double_size_repeats_each_pixel():
-    plane, out = np.random.default_rng(0).integers(0, 256, (5, 37), np.uint8), np.empty((10, 74), np.uint8)
-    double_size(plane, out.view(np.uint16))
-    np.testing.assert_array_equal(out, plane.repeat(2, 0).repeat(2, 1))

@@ -5,7 +5,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from support.tracking import events, scored, track, two_walkers
+from support.tracking import events, track, two_walkers
 from trackswitch import Frame, Pipeline, Tracking, TrackswitchError
 from trackswitch.messages import Switch
 
@@ -118,6 +118,6 @@ def test_other_layouts_are_refused_by_their_shapes(shapes, tmp_path):
 def test_a_blind_detector_costs_nothing_and_is_dropped(tmp_path):
     scene, blind = two_walkers(), save(tmp_path / "blind.onnx", [np.zeros((1, CELLS, 85))])
     analyses = track(scene, detector=blind)
-    assert scored(scene, analyses).hota > scored(scene, track(scene)).hota - 3
+    assert [a.tracks.tracks for a in analyses] == [a.tracks.tracks for a in track(scene)]
     assert [switch.to for switch in events(analyses, Switch)] == ["net"]
     assert [a.quality for a in analyses if a.quality][-1].predicted["detector"] < 0.4

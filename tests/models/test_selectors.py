@@ -9,6 +9,7 @@ from trackswitch import Pipeline, Tracking, TrackswitchError
 from trackswitch.lab.training.probe import probe
 from trackswitch_models import fitting
 from trackswitch_models.card import SHIPPED, read_card
+from trackswitch_models.net import SHIPPED as NET
 from trackswitch_models.net import Net
 
 
@@ -33,6 +34,20 @@ def test_train_writes_a_selector_that_loads(options, cli, tmp_path):
     assert scored(scene, analyses).hota > 40
     again = cli(*words)
     assert (again.returncode, "--overwrite" in again.stderr) == (2, True)
+
+
+def test_train_refuses_a_net_that_has_seen_the_sequence(cli, tmp_path):
+    net = shutil.copy(NET, tmp_path / "net.onnx")
+    net.with_suffix(".json").write_text('{"clips": ["walk"]}')
+    done = cli("train", two_walkers(2).write_sequence(tmp_path / "walk"), "--out", tmp_path / "out", "--net", net)
+    assert (done.returncode, "was trained on walk" in done.stderr) == (2, True)
+
+
+def test_a_feature_never_moves_f_against_its_trend():
+    rows = np.random.default_rng(0).random((500, 3))
+    model = fitting.fit_default(rows, rows.mean(1), np.ones(500), [1, -1, 0])
+    low, *raised = model.predict_proba(np.vstack([np.zeros(3), np.eye(3)]))[:, 1]
+    assert raised[1] == low < min(raised[0], raised[2]) - 0.2
 
 
 def edit_card(**changes):

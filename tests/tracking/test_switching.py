@@ -1,14 +1,17 @@
+import cv2
 import numpy as np
 import pytest
 
 from support.tracking import SMALL, events, frames, ids, track, two_walkers
 from trackswitch import Tracking
 from trackswitch.lab.distortions import images
-from trackswitch.lab.simulator import Scene
+from trackswitch.lab.simulator import Scene, Walker
+from trackswitch.lab.tampering import effects
 from trackswitch.messages import Switch
 from trackswitch.quality import Meter
-from trackswitch.selector.predictors import paper_features
+from trackswitch.selector.predictors import Forecast, paper_features
 from trackswitch.selector.switching import Selector
+from trackswitch.selector.window import Window
 from trackswitch_models import fitting
 from trackswitch_models.card import Card, write_selector
 from trackswitch_models.paper import FEATURES
@@ -37,12 +40,12 @@ def test_the_picture_degrades_the_tracker_switches_and_ids_stay(successor, tmp_p
 
 
 def decisions(selector, predictions):
-    made = (selector.observe(count, count / 10, row) for count, row in enumerate(predictions))
+    made = (selector.observe(count / 10, Forecast(row, row)) for count, row in enumerate(predictions))
     return [(count, switch.to, switch.reason) for count, switch in enumerate(made) if switch]
 
 
 def test_a_switch_needs_the_margin_and_the_dwell_time():
-    selector = Selector(Tracking(window=1, margin=0.1, dwell_s=3), ["cc", "pf"], paper=True)
+    selector = Selector(Tracking(margin=0.1, dwell_s=3), ["cc", "pf"], paper=True)
     near, ahead, behind = ({"cc": 0.5, "pf": f} for f in (0.58, 0.7, 0.2))
     assert decisions(selector, [near] * 20 + [ahead] + [behind] * 40) == [(20, "pf", "better"), (50, "cc", "better")]
 
@@ -52,7 +55,7 @@ def test_it_decides_before_the_window_is_full():
 
 
 def test_the_cheaper_of_two_level_trackers_is_taken_and_kept():
-    selector = Selector(Tracking(window=1), ["net+detector", "net"], paper=False)
+    selector = Selector(Tracking(), ["net+detector", "net"], paper=False)
     level, wobble = ({"net+detector": f, "net": 0.7} for f in (0.7, 0.72))
     assert [made[1:] for made in decisions(selector, [level] * 10 + [wobble] * 90)] == [("net", "cheaper")]
 
@@ -70,8 +73,9 @@ def test_a_failing_net_is_not_swapped_for_failing_blobs():
         lambda image, rng: images.gaussian_noise(images.gain(image, 0.01), 0.01, rng),
         lambda image, _: images.defocus(image, 50),
         lambda image, _: images.gain(image, 40),
+        lambda image, _: effects.cloth(np.random.default_rng(1))(image, 2, 1),
     ],
-    ids=["speckle", "blackout", "defocus", "dazzle"],
+    ids=["speckle", "blackout", "defocus", "dazzle", "cover"],
 )
 def test_reliable_and_predicted_fall_when_tracking_fails(ruin):
     rng = np.random.default_rng(0)
@@ -82,5 +86,37 @@ def test_reliable_and_predicted_fall_when_tracking_fails(ruin):
     assert predicted[-1] < 0.4 < 0.6 < predicted[28]
 
 
-def test_a_healthy_empty_scene_is_reliable():
-    assert all(analysis.tracks.reliable for analysis in track(Scene(seconds=5, **SMALL))[10:])
+def test_they_fall_when_the_picture_is_good_but_the_objects_are_missed():
+    """The net does not take a small disc for a person or a vehicle."""
+
+    def discs(image, t):
+        for row in (90, 170, 250):
+            cv2.circle(image, (round(20 * t) - 40, row), 5, (0, 255, 255), cv2.FILLED)
+        return image
+
+    analyses = track(Scene(seconds=10, **SMALL), discs, tracker="net")
+    assert analyses[15].tracks.reliable
+    assert not analyses[-1].tracks.tracks
+    assert not analyses[-1].tracks.reliable
+    assert [a.quality for a in analyses if a.quality][-1].predicted["net"] < 0.3
+
+
+@pytest.mark.parametrize("nuisances", [[], ["insects", "headlights"]])
+def test_a_healthy_empty_scene_is_reliable(nuisances):
+    assert all(analysis.tracks.reliable for analysis in track(Scene(seconds=15, nuisances=nuisances, **SMALL))[15:])
+
+
+def test_a_walker_who_comes_and_goes_does_not_shake_it():
+    analyses = track(Scene([Walker([(3, -0.1, 0.7), (9, 1.1, 0.7)])], seconds=20, **SMALL))
+    assert ids(analyses)
+    assert all(analysis.tracks.reliable for analysis in analyses[15:])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_window_holds_its_span_or_its_last_rows(seed):
+    rng = np.random.default_rng(seed)
+    window, times, rows = Window(5, least=2), rng.integers(1, 7, 50).cumsum(), rng.random((50, 3))
+    for index, (at, row) in enumerate(zip(times, rows, strict=True)):
+        window.add(at, row)
+        first = min(np.searchsorted(times, at - 5, "right"), max(index - 1, 0))
+        np.testing.assert_allclose(window.mean(at), rows[first : index + 1].mean(0))

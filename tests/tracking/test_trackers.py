@@ -7,6 +7,7 @@ import pytest
 
 from support.tracking import SMALL, events, frames, ids, scored, track, two_walkers
 from trackswitch import Frame, Pipeline, Tracking, TrackswitchError
+from trackswitch.bank.net import NetFinder
 from trackswitch.lab.simulator import Scene, Vehicle, Walker
 from trackswitch.messages import TrackEnd, TrackStart
 
@@ -53,6 +54,23 @@ def test_a_parked_car_is_announced_once_though_it_is_hidden_for_a_while():
     assert not analyses[105].tracks.tracks
     assert [(t.id, t.label, t.state) for t in analyses[-1].tracks.tracks] == [(1, "vehicle", "stationary")]
     assert len(events(analyses, TrackStart)) == 1
+
+
+def test_the_net_rests_beside_a_car_that_never_moved_and_wakes_for_a_walker(monkeypatch):
+    car = Vehicle([(0, 0.5, 0.6), (20, 0.5, 0.6)], colour=(40, 40, 190))
+    walker = Walker([(14, -0.05, 0.95), (20, 0.4, 0.95)])
+    scene, searched, start = (
+        Scene([car, walker], seconds=20, setting="street", **SMALL | {"scale": 0.1}),
+        [],
+        NetFinder.start,
+    )
+    monkeypatch.setattr(NetFinder, "start", lambda *given: searched.append(given[2].pts) or start(*given))
+    analyses = track(scene)
+    assert sum(4 < pts < 14 for pts in searched) <= 10
+    parked = [t for analysis in analyses[40:140] for t in analysis.tracks.tracks]
+    assert [(t.id, t.state) for t in parked] == [(1, "stationary")] * 100
+    assert np.ptp([t.box for t in parked], axis=0).max() < 3
+    assert ids(analyses[160:161]) == {1, 2}
 
 
 def test_an_empty_scene_with_nuisances_has_no_tracks():

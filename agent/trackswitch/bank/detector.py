@@ -18,7 +18,7 @@ LEAST_SCORE = 0.1
 SUPPRESS_IOU = 0.5
 MOST_FINDS = 300
 SLOW_STREAM_S = 0.09
-"""With frames this far apart, a result is waited for (live: for half a frame). Otherwise it is one frame late."""
+"""Live, with frames this far apart, a result is waited for, for half a frame."""
 
 
 class DetectorFinder(Finder):
@@ -45,20 +45,16 @@ class DetectorFinder(Finder):
         if self._running:
             return
         work = scene.bgr(frame, self._model.fit(frame.width, frame.height)), copy.copy(scene)
-        self._started = frame.pts
         if self._thread:
-            self._running = self._thread.submit(self._find, *work)
+            self._started, self._running = frame.pts, self._thread.submit(self._find, *work)
         else:
-            self._running = Future()
-            self._running.set_result(self._find(*work))
+            self._ready = self._find(*work)
 
     def collect(self, pts: float) -> Finds | None:
         gap, self._last_pts = pts - self._last_pts, pts
         if not self._running:
-            return None
-        if pts == self._started and gap < SLOW_STREAM_S:
-            return None
-        if not wait([self._running], min(gap / 2, 0.2) if pts == self._started else 0).done:
+            return super().collect(pts)
+        if not wait([self._running], min(gap / 2, 0.2) if pts == self._started and gap >= SLOW_STREAM_S else 0).done:
             return None
         done, self._running = self._running, None
         return done.result()

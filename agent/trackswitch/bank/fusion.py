@@ -20,7 +20,7 @@ class Fusion:
     """Agreement raises a score. Silence lowers it only as far as the silent finder has been seeing things here."""
 
     def __init__(self) -> None:
-        self._seconded, self._proposed = np.full(2, 1.0), np.full(2, 3.0)
+        self._seconded, self._proposed = np.zeros(2), np.full(2, 2.0)
 
     def __call__(self, net: Finds, detector: Finds) -> Finds:
         pairs = np.array(assign(1 - overlap(net.boxes, detector.boxes), 1 - SAME_IOU), int).reshape(-1, 2)

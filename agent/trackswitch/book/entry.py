@@ -22,6 +22,10 @@ LOOK_MEMORY_S = 1.5
 STILL_RADIUS, STILL_S = 0.25, 2.0
 """An object that stays this near to one place for this long is stationary."""
 RESTING_ERROR = 0.05
+COAST_S = 0.3
+"""How long a track is still shown after it was last found."""
+HIDDEN_COAST_S = 0.9
+"""The same while it is behind another."""
 
 
 class Entry:
@@ -65,6 +69,12 @@ class Entry:
     @property
     def confirmed(self) -> bool:
         return self.proof >= 1
+
+    @property
+    def believed(self) -> bool:
+        """It is real and in sight, or has only just gone."""
+        gone = self.missed and self.pts - self.seen > (HIDDEN_COAST_S if self.hidden else COAST_S)
+        return self.confirmed and not self.doubted and not gone
 
     @property
     def travelled(self) -> bool:

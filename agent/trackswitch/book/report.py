@@ -12,10 +12,6 @@ from trackswitch.settings import Tracking
 
 Polygon = Sequence[Sequence[float]]
 """Corners as (x, y) fractions of the picture."""
-COAST_S = 0.3
-"""How long a track is still shown after it was last found."""
-HIDDEN_COAST_S = 0.9
-"""The same while it is behind another."""
 
 
 class Reporter:
@@ -51,9 +47,7 @@ class Reporter:
 
     def _shows(self, entry: Entry, book: Book) -> bool:
         settings = self._settings
-        if not entry.confirmed or entry.doubted or (settings.classes and entry.label not in settings.classes):
-            return False
-        if entry.missed and entry.pts - entry.seen > (HIDDEN_COAST_S if entry.hidden else COAST_S):
+        if not entry.believed or (settings.classes and entry.label not in settings.classes):
             return False
         if not entry.id and (entry.score < settings.min_score or entry.pts - entry.born < settings.min_age_s):
             return False

@@ -12,9 +12,9 @@ def command(
     *,
     out: Path,
     profile: Literal["default", "paper"] = "default",
-    excerpts: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 38,
-    scenes: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 114,
-    net: str | None = None,
+    excerpts: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 40,
+    scenes: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 120,
+    net: list[Path] | None = None,
     credit: list[str] | None = None,
     jobs: Annotated[int, Parameter(validator=validators.Number(gte=1))] | None = None,
     overwrite: bool = False,
@@ -34,7 +34,8 @@ def command(
     scenes
         Simulated scenes to add. Not for the paper's profile.
     net
-        A net to measure in place of the shipped one, because that has seen these views.
+        A net to measure in place of the shipped one, because that has seen these views. May be repeated: each
+        sequence gets the first whose card does not list it.
     credit
         Whom the card credits for the footage. May be repeated.
     jobs
@@ -51,7 +52,7 @@ def command(
     if profile == "paper":
         card, models = train.train_paper(opened, jobs or -1)
     else:
-        card, models = train.train_default(opened, excerpts, scenes, net, jobs or -1)
+        card, models = train.train_default(opened, excerpts, scenes, net or [], jobs or -1)
     card.command, card.credits = shlex.join(["trackswitch", *sys.argv[1:]]), credit or []
     write_selector(out, card, models)
     print(out)

@@ -1,3 +1,4 @@
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -52,10 +53,15 @@ class Meter:
         return measures
 
 
-def _measure(luma: np.ndarray, previous: np.ndarray | None, gap_s: float | None) -> Measures:
-    height, width = luma.shape
+@functools.lru_cache(64)
+def sampled_rows(shape: tuple[int, int]) -> np.ndarray:
+    height, width = shape
     step = max(min(height * width // SAMPLED_PIXELS, height // 32), 1) | 1  # odd, so not in step with a codec's blocks
-    rows = np.arange(1 + step // 2, height - 4, step)
+    return np.arange(1 + step // 2, height - 4, step)
+
+
+def _measure(luma: np.ndarray, previous: np.ndarray | None, gap_s: float | None) -> Measures:
+    rows = sampled_rows(luma.shape)
     brightness, contrast, clipped_dark, clipped_bright = damage.exposure(luma, rows)
     noise = damage.noise_level(luma, rows)
     return Measures(

@@ -7,7 +7,6 @@ import numpy as np
 
 from trackswitch.frame import Frame
 from trackswitch.quality import Measures
-from trackswitch_kernels.planes import double_size
 
 SPECKLED = 0.02
 """The speckle density from which the median filter runs. It stops a little lower."""
@@ -37,14 +36,12 @@ class Conditioner:
         self.average = noise > NOISY * (0.7 if self.average else 1)
 
     def clean(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
-        """uint8 (3, H, W) YUV at `size`, whose sides are even, despeckled and brightened."""
+        """uint8 (3, H, W) YUV at `size`, despeckled and brightened."""
         picture = np.empty((3, size[1], size[0]), np.uint8)
-        chroma = np.empty((2, size[1] // 2, size[0] // 2), np.uint8)
-        for plane, out, zero in zip((frame.y, *frame.uv), (picture[0], *chroma), (0, 128, 128), strict=True):
+        for plane, out, zero in zip((frame.y, *frame.uv), picture, (0, 128, 128), strict=True):
             resize(cv2.medianBlur(plane, 3) if self.despeckle else plane, out)
             if self.gain != 1:
                 cv2.addWeighted(out, self.gain, out, 0, zero * (1 - self.gain), dst=out)
-        double_size(chroma.reshape(size[1], -1), picture[1:].reshape(2 * size[1], -1).view(np.uint16))
         return picture
 
     def apply(self, frame: Frame) -> np.ndarray:

@@ -70,7 +70,7 @@ class Scene:
     def bgr(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
         """The frame of the last look, conditioned, at another size."""
         sharper = min(frame.width, size[0]) > 1.1 * self.size[0] and not self._conditioner.average
-        y, u, v = self._conditioner.clean(frame, (size[0] // 2 * 2, size[1] // 2 * 2)) if sharper else self.picture
+        y, u, v = self._conditioner.clean(frame, size) if sharper else self.picture
         return cv2.resize(cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR), size)
 
     def glance(self, frame: Frame) -> None:

@@ -1,6 +1,6 @@
-"""The default selector's features: how good the picture is, and how a finder has lately been doing in this scene.
+"""The default selector's features: how good the picture is, and how finding and tracking have gone in the window.
 
-None of it reads the book, so a finder on trial is judged exactly as the running one is.
+Each search gives a tally of counts. A feature is a ratio of tallies that were summed over the window, as F itself is.
 """
 
 import math
@@ -10,72 +10,109 @@ import numpy as np
 
 from trackswitch.bank.boxes import CONFIDENT
 from trackswitch.bank.finds import Finds
+from trackswitch.book import Book
+from trackswitch.book.entry import UNCLASSIFIED
 from trackswitch.quality import Measures
+from trackswitch.quality.meter import sampled_rows
 from trackswitch.scene import Scene
-from trackswitch_kernels import boxes
+from trackswitch_kernels import boxes, damage, quality
 
-PICTURE = ("residual", "speckle", "blur", "contrast", "detail", "clipped", "interval")
-"""Brightness and blockiness are left out: they told views apart, and made errors on new views larger."""
-FINDS = ("count", "score", "doubt", "steadiness", "explained", "filled", "size", "crowding", "foreground")
-FEATURES = [*PICTURE, "informed", *FINDS]
-TRENDS = dict.fromkeys(("residual", "speckle", "blur", "clipped", "interval", "doubt", "crowding"), -1) | dict.fromkeys(
-    ("contrast", "detail", "score", "steadiness", "explained"), 1
-)
-"""Which way F may move as a feature grows. With so few views, this keeps a model from learning accidents."""
-MEMORY_S = 1.2
-LEAST_FOREGROUND = 1 / 1500
+PICTURE = ("noisy", "drowned", "speckled", "soft", "blurred", "flat", "clipped", "young", "interval")
+"""Each is a fault, and about 0 in any healthy picture. Measures that tell healthy views apart made errors larger."""
+FINDS = ("present", "score", "sure", "steady_score", "faint_beside", "faint_alone", "area", "foreground", "explained")
+TRACKS = ("shown", "unproven", "lost")
+INFORMED = ("informed", *PICTURE, *FINDS, *TRACKS)
+FEATURES = [*INFORMED, *(f"only_{name}" for name in PICTURE)]
+"""A row fills either the first part, or the second: what the picture alone suggests."""
+_RISING = ("present", "score", "sure", "steady_score", "explained", "shown")
+_FREE = ("informed", "interval", "only_interval", "faint_beside", "area", "foreground")
+TRENDS = [1 if name in _RISING else 0 if name in _FREE else -1 for name in FEATURES]
+"""Which way F may move as each feature grows."""
+SURE = 0.5
 RECENT_S = 0.7
-STEADY_IOU = 0.25
+STEADY_IOU, BESIDE_IOU = 0.25, 0.1
+STEADY_SHARE, POOL = 0.4, 0.05
+"""Finds of which fewer are steady are rain or insects. A blob over more of the picture may be a pool of light."""
+PRIOR = 0.3
+"""Every ratio starts as if from this many poor finds."""
+SPARSE = 0.15
+"""Finds a search, below which a scene counts as mostly empty."""
 
 
-def picture_features(measures: Measures, scene: Scene, interval_s: float) -> list[float]:
-    clipped = measures.clipped_dark + measures.clipped_bright
-    return [scene.noise, measures.speckle, measures.blur, measures.contrast, measures.edge_entropy, clipped, interval_s]
+def picture_faults(measures: Measures, scene: Scene) -> np.ndarray:
+    """Mostly of the conditioned picture at working size, so that a camera's resolution does not matter."""
+    luma = scene.picture[0]
+    rows = sampled_rows(luma.shape)
+    contrast, blur = damage.exposure(luma, rows)[1], damage.blur_level(luma, rows, damage.noise_level(luma, rows))
+    faults = {
+        "noisy": math.log(max(scene.noise / 4, 1)),
+        "drowned": math.log(max(7 * (scene.noise + 0.3) / (contrast + 0.2), 1)),
+        "speckled": measures.speckle**2,
+        "soft": max(blur - 0.35, 0),
+        "blurred": max(blur - 0.6, 0),
+        "flat": math.log(max(1 / (quality.signal_activity(luma) + 0.05), 1)),
+        "clipped": (measures.clipped_dark + measures.clipped_bright) ** 3,
+        "young": math.exp(-scene.age_s),
+        "interval": min(measures.gap_s or 0.1, 0.5),
+    }
+    return np.array([faults[name] for name in PICTURE])
 
 
-class Evidence:
-    """Running means of FINDS for one finder."""
+class Tallier:
+    """Tallies one finder's searches. It reads no track, so a finder on trial is judged as the running one is."""
 
     def __init__(self) -> None:
-        self._sums, self._weights = np.zeros(len(FINDS)), np.zeros(len(FINDS))
-        self._previous = np.empty((0, 4))
-        self._pts = -math.inf
+        self._previous, self._pts, self._steadiness = np.empty((0, 4)), -math.inf, 0.0
+        self.shows_objects = False
+        """The last search found a box that the one before had too, or was the first and found one."""
 
-    def notice(self, finds: Finds, objects_seen: bool) -> bool:
-        """Says whether these finds show an object: a box that was there last time too.
-
-        They are evidence only if they do, or if another finder has just seen objects. Rain or leaves in an empty
-        scene say nothing of how people would be tracked.
-        """
+    def __call__(self, finds: Finds) -> np.ndarray:
+        """As `finder_features` reads it."""
         confident = finds.scores >= CONFIDENT
-        found = finds.boxes[confident]
-        gap, self._pts = finds.pts - self._pts, finds.pts
-        steadiness = boxes.overlap(found, self._previous).max(1, initial=0)
-        self._previous, shows_objects = found, gap < RECENT_S and bool((steadiness > STEADY_IOU).any())
-        if not (shows_objects or objects_seen):
-            return False
-        foreground = cv2.countNonZero(finds.mask) / finds.mask.size
-        total, sure = finds.scores.sum(), finds.scores[confident].sum()
-        values = {"count": len(found), "doubt": 1 - sure / (total + 0.05), "foreground": foreground}
-        if foreground >= LEAST_FOREGROUND:
-            covered = boxes.paint(found * (1, 1, 1.2, 1.1), *finds.mask.shape) & finds.mask
-            values["explained"] = cv2.countNonZero(covered) / (foreground * finds.mask.size)
-        if len(found):
-            values["score"] = sure / len(found)
-            values["filled"] = finds.filled[confident].sum() / len(found)
-            values["size"] = np.log(found[:, 2] * found[:, 3]).sum() / len(found) / 2
-            values["crowding"] = boxes.overlap(found, found).sum() / len(found) - 1
-            if gap < RECENT_S:
-                values["steadiness"] = steadiness.sum() / len(found)
-        kept = math.exp(-min(gap, RECENT_S) / MEMORY_S)
-        self._sums = kept * self._sums + [values.get(name, 0.0) for name in FINDS]
-        self._weights = kept * self._weights + [name in values for name in FINDS]
-        return shows_objects
+        found, scores, faint = finds.boxes[confident], finds.scores[confident], finds.scores[~confident]
+        steady = boxes.nearest_overlap(found, self._previous) > STEADY_IOU
+        beside = faint @ (boxes.nearest_overlap(finds.boxes[~confident], found) > BESIDE_IOU)
+        steadies = np.count_nonzero(steady)
+        self._steadiness = 0.9 * self._steadiness + steadies - STEADY_SHARE * len(found)
+        if self._pts == -math.inf:
+            self.shows_objects = len(found) > 0
+        else:
+            pools = (found[:, 2] * found[:, 3] > POOL * finds.mask.size) & (UNCLASSIFIED in finds.labels[:1])
+            self.shows_objects = self._steadiness > 0 and finds.pts - self._pts < RECENT_S and (steady & ~pools).any()
+        self._previous, self._pts = found, finds.pts
+        covered = boxes.paint(found * (1, 1, 1.2, 1.1), *finds.mask.shape)
+        shares = (cv2.countNonZero(mask) / covered.size for mask in (covered, finds.mask, covered & finds.mask))
+        counts = 1, len(found), scores.sum(), np.count_nonzero(scores > SURE), steadies, scores @ steady
+        return np.array([*counts, beside, faint.sum() - beside, *shares])
 
-    def features(self) -> list[float]:
-        """A mean with little behind it shrinks towards 0."""
-        return (self._sums / (self._weights + 0.1)).tolist()
 
-    @property
-    def exists(self) -> bool:
-        return bool(self._weights[0])
+def finder_features(tally: np.ndarray) -> list[float]:
+    """FINDS, from a sum of tallies."""
+    searches, found, score, sure, steadies, steady_score, beside, alone, area, foreground, explained = tally.tolist()
+    usual = found + SPARSE * searches
+    return [
+        found / usual,
+        (score + PRIOR * CONFIDENT) / (found + PRIOR),
+        sure / (found + PRIOR),
+        (steady_score + PRIOR * CONFIDENT) / (steadies + PRIOR),
+        beside / (usual + beside),
+        alone / (usual + alone),
+        area / searches,
+        foreground / searches,
+        (explained + 1e-4 * searches) / (foreground + 3e-4 * searches),
+    ]
+
+
+def tally_tracks(finds: Finds, book: Book) -> np.ndarray:
+    """What the running tracker has made of its finds, as `track_features` reads it."""
+    shown = sum(entry.believed for entry in book.entries)
+    unproven = sum(not entry.confirmed and not entry.missed for entry in book.entries)
+    lost = sum(entry.confirmed for entry in book.entries) - shown
+    return np.array([1, np.count_nonzero(finds.scores >= CONFIDENT), shown, unproven, lost])
+
+
+def track_features(tally: np.ndarray) -> list[float]:
+    """TRACKS, from a sum of tallies. They say how hard the scene is, so they stand for every tracker."""
+    searches, found, shown, unproven, lost = tally.tolist()
+    usual = found + SPARSE * searches
+    return [min((2 * shown + PRIOR) / (shown + found + PRIOR), 1), unproven / (usual + unproven), lost / (usual + lost)]

@@ -43,7 +43,7 @@ def make_plan(settings: Tracking, predictor: Predictor | None = None) -> Plan:
     trackers = _runnable(settings, is_paper)
     judged = PAPER_TRACKERS if is_paper else [name for name in MEMBERS if _available(name, trackers)]
     models = Models(folder, card, paper.FEATURES if is_paper else FEATURES, {MEMBERS[n].judged_as for n in judged})
-    predictor = PaperPredictor(models) if is_paper else ScenePredictor(models, judged)
+    predictor = PaperPredictor(models, settings.window) if is_paper else ScenePredictor(models, settings.window, judged)
     return Plan(predictor, trackers, is_paper, {"selector": card.digest})
 
 

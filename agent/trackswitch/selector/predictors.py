@@ -1,36 +1,53 @@
-"""What turns one measured frame into a predicted F-measure for each tracker."""
+"""What turns the measured frames of the sliding window into a predicted F-measure for each tracker."""
 
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from trackswitch.bank.finds import Finds
 from trackswitch.bank.members import FUSED, MEMBERS
+from trackswitch.book import Book
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
-from trackswitch.selector.evidence import FEATURES, FINDS, RECENT_S, Evidence, picture_features
+from trackswitch.selector import evidence
+from trackswitch.selector.evidence import FEATURES, INFORMED, Tallier
+from trackswitch.selector.trials import RUNS
+from trackswitch.selector.window import Window
 from trackswitch_models.selectors import Models
 
-FORGETTING_S = 1.0
-"""With nothing in view, the evidence gives way over this time to what the picture alone suggests."""
-BLIND_COUNT = 0.5
+SUDDEN_S, SUDDEN_DROP = 1.0, 0.1
+"""Trust does not wait for the window: it is never more than this above what the last second's picture allows."""
+GLIMPSE_S = 0.25
+"""Objects seen for this long outweigh what the picture alone suggests."""
+GOOD_LOOK_S = 1.2
+"""It takes this long before they decide trust or a switch, which a person at the picture's edge should not."""
 FUSION_GAIN = 0.3
 """Two finders together do as well as the better, and the other makes up this share of what it can of the rest."""
 
 
+class Forecast(NamedTuple):
+    predicted: Mapping[str, float] = {}
+    """Each tracker's F over the window."""
+    trust: Mapping[str, float] = {}
+    """The F by which each is called reliable."""
+    informed: bool = True
+    """It is good enough to switch on."""
+
+
 class Predictor:
+    """`count` is the number of frames analysed so far."""
+
     reads_finds = False
     """Then finders that are not running are given a trial now and then."""
-    informed = True
-    """The last prediction is good enough to switch on."""
 
-    def notice(self, found: Mapping[str, Finds]) -> None:
-        """Finds have arrived, by source."""
+    def notice(self, count: int, found: Mapping[str, Finds], source: str, book: Book) -> None:
+        """Finds have arrived, by source. The book has taken those of `source`."""
 
-    def predict(self, measures: Measures, scene: Scene) -> dict[str, float]:
-        raise NotImplementedError
+    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+        return Forecast()
 
 
 def paper_features(measures: Measures) -> tuple[float, float, float]:
@@ -39,14 +56,19 @@ def paper_features(measures: Measures) -> tuple[float, float, float]:
 
 
 class PaperPredictor(Predictor):
-    """From the picture's three measures alone."""
+    """From each picture's three measures alone, averaged."""
 
-    def __init__(self, models: Models) -> None:
-        self._models = models
+    def __init__(self, models: Models, window: int) -> None:
+        self._models, self._window, self._lately = models, Window(window), Window(SUDDEN_S)
 
-    def predict(self, measures: Measures, scene: Scene) -> dict[str, float]:
-        row = np.array([paper_features(measures)])
-        return {name: float(self._models.predict(name, row)[0]) for name in self._models.trackers}
+    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+        names, row = self._models.trackers, np.array([paper_features(measures)])
+        now = np.concatenate([self._models.predict(name, row) for name in names])
+        self._window.add(count, now)
+        self._lately.add(scene.pts, now)
+        predicted = self._window.mean(count)
+        trust = np.minimum(predicted, self._lately.mean(scene.pts) + SUDDEN_DROP)
+        return Forecast(*(dict(zip(names, values.tolist(), strict=True)) for values in (predicted, trust)))
 
 
 class SceneFeatures(Predictor):
@@ -54,42 +76,67 @@ class SceneFeatures(Predictor):
 
     reads_finds = True
 
-    def __init__(self) -> None:
-        self._evidence: defaultdict[str, Evidence] = defaultdict(Evidence)
-        self._objects_pts = -math.inf
+    def __init__(self, window: int) -> None:
+        self._talliers: defaultdict[str, Tallier] = defaultdict(Tallier)
+        self._finds: defaultdict[str, Window] = defaultdict(lambda: Window(window, RUNS))
+        self._tracks, self._picture, self._lately = Window(window), Window(window), Window(SUDDEN_S)
+        self._tracks.add(0, np.array([1, 0, 0, 0, 0]))
+        self._seen, self._pts, self._objects, self._tracking = Window(window), -math.inf, False, False
 
-    def notice(self, found: Mapping[str, Finds]) -> None:
-        for source, finds in found.items():
-            if source != FUSED and self._evidence[source].notice(finds, finds.pts - self._objects_pts < RECENT_S):
-                self._objects_pts = finds.pts
+    def notice(self, count: int, found: Mapping[str, Finds], source: str, book: Book) -> None:
+        for name, finds in found.items():
+            if name != FUSED:
+                self._finds[name].add(count, self._talliers[name](finds))
+                self._objects |= self._talliers[name].shows_objects
+        if source in found:
+            self._tracks.add(count, evidence.tally_tracks(found[source], book))
+            self._tracking = any(entry.believed for entry in book.entries)
 
     def gather(
-        self, trackers: Collection[str], measures: Measures, scene: Scene
-    ) -> dict[str, tuple[np.ndarray, float]]:
-        """For each source, a row with its evidence and a row without, and the weight of the first."""
-        picture = picture_features(measures, scene, min(measures.gap_s or 0.1, 1.0))
-        weight = min(math.exp((self._objects_pts + RECENT_S - scene.pts) / FORGETTING_S), 1)
-        self.informed = weight > 0.5
-        blank = [*picture, 0, *[0] * len(FINDS)]
-        sources = {source: self._evidence[source] for source in {MEMBERS[name].source for name in trackers}}
-        return {s: (np.array([[*picture, 1, *e.features()], blank]), weight * e.exists) for s, e in sources.items()}
+        self, sources: Collection[str], count: int, measures: Measures, scene: Scene
+    ) -> tuple[dict[str, np.ndarray], float]:
+        """Three rows for each source, and the seconds of the window in which there was a sign of objects.
+
+        The rows are for the window, for its picture alone, and for the last second's picture alone. Rain or leaves in
+        an empty scene say nothing of how people would be tracked, and nor does finding nothing there.
+        """
+        faults = evidence.picture_faults(measures, scene)
+        self._picture.add(count, faults)
+        self._lately.add(scene.pts, faults)
+        step_s = min(scene.pts - self._pts, 1.0) if self._pts > -math.inf else 0.2
+        self._seen.add(count, np.array([step_s * (self._objects or self._tracking)]))
+        self._pts, self._objects = scene.pts, False
+        picture, tracks = self._picture.mean(count), evidence.track_features(self._tracks.total(count))
+        rows = {source: np.zeros((3, len(FEATURES)), np.float32) for source in sources}
+        for source, three in rows.items():
+            three[1:, len(INFORMED) :] = picture, self._lately.mean(scene.pts)
+            if source in self._finds:
+                finds = evidence.finder_features(self._finds[source].total(count))
+                three[0, : len(INFORMED)] = 1, *picture.tolist(), *finds, *tracks
+            else:
+                three[0] = three[1]
+        return rows, max(self._seen.total(count).item(), 0.0)
+
+
+def blend(informed: np.ndarray | float, blind: np.ndarray | float, seen_s: np.ndarray | float) -> np.ndarray | float:
+    return informed + (blind - informed) * math.e ** (-seen_s / GLIMPSE_S)
 
 
 class ScenePredictor(SceneFeatures):
-    def __init__(self, models: Models, trackers: Collection[str]) -> None:
-        super().__init__()
+    def __init__(self, models: Models, window: int, trackers: Collection[str]) -> None:
+        super().__init__(window)
         self._models, self._fused = models, FUSED in trackers
-        self._trackers = [name for name in trackers if name != FUSED]
+        self._members = {name: MEMBERS[name] for name in trackers if name != FUSED}
 
-    def predict(self, measures: Measures, scene: Scene) -> dict[str, float]:
-        gathered, predicted = self.gather(self._trackers, measures, scene), {}
-        for name in self._trackers:
-            rows, weight = gathered[MEMBERS[name].source]
-            informed, blind = self._models.predict(MEMBERS[name].judged_as, rows).tolist()
-            if MEMBERS[name].judged_as != name:  # the borrowed model has hardly met a finder that finds nothing
-                informed *= min(rows[0, FEATURES.index("count")].item() / BLIND_COUNT, 1)
-            predicted[name] = weight * informed + (1 - weight) * blind
+    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+        rows, seen_s = self.gather({member.source for member in self._members.values()}, count, measures, scene)
+        predicted, trust, weight = {}, {}, 1 - math.exp(-((seen_s / GOOD_LOOK_S) ** 3))
+        for name, member in self._members.items():
+            informed, blind, lately = self._models.predict(member.judged_as, rows[member.source]).tolist()
+            predicted[name] = float(blend(informed, blind, seen_s))
+            trust[name] = min(weight * informed + (1 - weight) * lately, lately + SUDDEN_DROP)
         if self._fused:
-            low, high = sorted((predicted["net"], predicted["detector"]))
-            predicted[FUSED] = high + FUSION_GAIN * low * (1 - high)
-        return predicted
+            for values in (predicted, trust):
+                low, high = sorted((values["net"], values["detector"]))
+                values[FUSED] = high + FUSION_GAIN * low * (1 - high)
+        return Forecast(predicted, trust, seen_s > GOOD_LOOK_S / 2)

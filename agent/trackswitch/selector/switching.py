@@ -1,55 +1,39 @@
-"""The sliding window, and the decision to switch."""
+"""The decision to switch, and whether to trust the tracker in use."""
 
-from collections import Counter, deque
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
-from typing import Any
 
 from trackswitch.bank.members import MEMBERS
 from trackswitch.messages import Switch
+from trackswitch.selector.predictors import Forecast
 from trackswitch.settings import Tracking
 
 FIRST_DECISION_S = 0.6
 RELIABLE_F, RELIABLE_AGAIN_F = 0.45, 0.5
 """`reliable` falls below the first and returns at the second."""
-SUDDEN_S, SUDDEN_DROP = 1.0, 0.1
-"""It also falls, without waiting for the window, when the last second is this much lower still."""
 LEVEL = 0.012
 """Predictions this close are level."""
-CLASSLESS_HANDICAP = 0.05
+CLASSLESS_HANDICAP = 0.15
 
 
 class Selector:
     def __init__(self, settings: Tracking, trackers: Sequence[str], paper: bool) -> None:
         """It starts with the first of `trackers`. With `paper`, it goes by the predictions alone."""
         self.active = trackers[0]
-        self.predicted: dict[str, float] = {}
+        self.predicted: Mapping[str, float] = {}
         self.reliable = False
         self._settings = settings
         self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
         self._classless = set() if paper else {name for name in trackers if MEMBERS[name].source == "blobs"}
-        self._window: deque[tuple[int, float, Mapping[str, float]]] = deque()
-        self._totals: Any = Counter()
         self._free_at: float | None = None
 
-    def observe(self, count: int, pts: float, predictions: Mapping[str, float], informed: bool = True) -> Switch | None:
-        """Take the predictions for the `count`th analysed frame. It switches only when they are `informed`."""
-        self._window.append((count, pts, predictions))
-        self._totals.update(predictions)
-        while self._window[0][0] <= count - self._settings.window:
-            self._totals.subtract(self._window.popleft()[2])
-        self.predicted = {name: max(self._totals[name] / len(self._window), 0.0) for name in predictions}
+    def observe(self, pts: float, forecast: Forecast) -> Switch | None:
+        self.predicted = forecast.predicted
         if self._free_at is None:
             self._free_at = pts + FIRST_DECISION_S
-        switch = self._decide() if informed and pts >= self._free_at and len(self._costs) > 1 else None
-        if switch:
+        free = forecast.informed and pts >= self._free_at and len(self._costs) > 1
+        if switch := self._decide() if free else None:
             self.active, self._free_at = switch.to, pts + self._settings.dwell_s
-        if self.active in predictions:
-            lately = [
-                row[2][self.active] for row in takewhile(lambda row: row[1] > pts - SUDDEN_S, reversed(self._window))
-            ]
-            judged = min(self.predicted[self.active], sum(lately) / len(lately) + SUDDEN_DROP)
-            self.reliable = judged >= (RELIABLE_F if self.reliable else RELIABLE_AGAIN_F)
+        self.reliable = forecast.trust.get(self.active, 0) >= (RELIABLE_F if self.reliable else RELIABLE_AGAIN_F)
         return switch
 
     def _decide(self) -> Switch | None:

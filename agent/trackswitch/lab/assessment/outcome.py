@@ -47,10 +47,6 @@ def _outcome(sequence: Sequence, run: _Run) -> Outcome:
     tracks = np.array(run.rows, float).reshape(-1, 9)
     counts = frame_counts(sequence.labels, tracks, sequence.length)
     numbers, predicted, reliable = np.array(run.predictions).T
-    hits, misses, false = (
-        np.convolve(column, np.ones(WINDOW))[numbers.astype(int) - 1]
-        for column in (counts.matches, counts.misses, counts.false_positives)
-    )
-    measured = 2 * hits / np.maximum(2 * hits + misses + false, 1)
-    windows = np.column_stack([predicted, measured, reliable])[hits + misses > 0]
+    measured = counts.f_over(WINDOW)[numbers.astype(int) - 1]
+    windows = np.column_stack([predicted, measured, reliable])[np.isfinite(measured)]
     return Outcome(score(sequence.labels, tracks).hota, run.switches, windows)

@@ -44,6 +44,12 @@ class FrameCounts:
         with np.errstate(invalid="ignore"):
             return 2 * self.matches / (2 * self.matches + self.misses + self.false_positives)
 
+    def f_over(self, window: int) -> np.ndarray:
+        """The F-measure of the `window` frames that end at each frame, and NaN where they hold no object."""
+        columns = self.matches, self.misses, self.false_positives
+        hits, misses, false = (np.convolve(column, np.ones(window))[: len(column)] for column in columns)
+        return np.where(hits + misses > 0, 2 * hits / np.maximum(2 * hits + misses + false, 1), np.nan)
+
 
 def score(truth: np.ndarray, tracks: np.ndarray) -> Scores:
     """Both are MOTChallenge rows of six columns or more, in any order, with no id twice in a frame."""

@@ -1,6 +1,6 @@
 """The default selector's training: each tracker's features beside the F-measure that it then had."""
 
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,51 +13,52 @@ from trackswitch.lab.training.runs import run_side_by_side
 from trackswitch.pipeline import Pipeline
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
-from trackswitch.selector.evidence import FEATURES, TRENDS
-from trackswitch.selector.predictors import SceneFeatures
+from trackswitch.selector.evidence import TRENDS
+from trackswitch.selector.predictors import SUDDEN_S, Forecast, SceneFeatures, blend
 from trackswitch.settings import Tracking
 from trackswitch_models import fitting
 from trackswitch_models.errors import ModelError
 
 TRACKERS = ("cc", "ms", "pf", "net")
-BEFORE_S, AFTER_S = 1.2, 0.4
-"""A row's label is the F-measure over this span around it."""
-SIMULATED = "simulated"
+WINDOW = Tracking().window
+SIMULATED, SIMULATED_WEIGHT = "simulated", 2
+"""Every camera view counts alike, and all the simulated scenes count as this many."""
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """One tracker on one episode, at the measured frames that had objects in view."""
+    """One tracker on one episode, at each measured frame. F is NaN where no object was in view."""
 
     view: str
     rows: np.ndarray
-    """(N, 2, features): with the evidence, and without."""
-    weights: np.ndarray
+    """(N, 3, features), as `SceneFeatures.gather` gives them."""
+    seen_s: np.ndarray
     f: np.ndarray
+    """Over the window."""
+    f_lately: np.ndarray
 
 
 class _Recorder(SceneFeatures):
     def __init__(self, tracker: str) -> None:
-        super().__init__()
-        self._tracker = tracker
-        self.seen: list[tuple[float, np.ndarray, float]] = []
+        super().__init__(WINDOW)
+        self._source = MEMBERS[tracker].source
+        self.gathered: list[tuple[int, np.ndarray, float]] = []
 
-    def predict(self, measures: Measures, scene: Scene) -> dict[str, float]:
-        self.seen.append((scene.pts, *self.gather([self._tracker], measures, scene)[MEMBERS[self._tracker].source]))
-        return {}
+    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+        rows, seen_s = self.gather([self._source], count, measures, scene)
+        self.gathered.append((count, rows[self._source], seen_s))
+        return Forecast()
 
 
 def collect(episode: Sequence, view: str, net: str | None) -> dict[str, Lesson]:
     recorders = {name: _Recorder(name) for name in TRACKERS}
     pipelines = {name: Pipeline(Tracking(tracker=name, net=net), predictor=recorders[name]) for name in TRACKERS}
-    lessons, times = {}, np.arange(episode.length) / episode.rate
+    lessons = {}
     for name, tracks in run_side_by_side(episode.frames(), pipelines).items():
-        pts, rows, weights = map(np.array, zip(*recorders[name].seen, strict=True))
-        near = (times >= pts[:, None] - BEFORE_S) & (times <= pts[:, None] + AFTER_S)
+        numbers, rows, seen_s = map(np.array, zip(*recorders[name].gathered, strict=True))
         counts = frame_counts(episode.labels, tracks, episode.length)
-        hits, misses, false = near @ counts.matches, near @ counts.misses, near @ counts.false_positives
-        kept = hits + misses > 0
-        lessons[name] = Lesson(view, rows[kept], weights[kept], 2 * hits[kept] / (2 * hits + misses + false)[kept])
+        spans = WINDOW, max(round(SUDDEN_S * episode.rate), 1)
+        lessons[name] = Lesson(view, rows, seen_s, *(counts.f_over(span)[numbers - 1] for span in spans))
     return lessons
 
 
@@ -65,40 +66,42 @@ def fit(episodes: list[dict[str, Lesson]]) -> tuple[dict[str, bytes], dict[str, 
     """Each tracker's ONNX model, and its errors with whole views left out."""
     models, validation = {}, {}
     for name in TRACKERS:
-        lessons = [episode[name] for episode in episodes if len(episode[name].f)]
+        lessons = [episode[name] for episode in episodes if np.isfinite(episode[name].f).any()]
         if not lessons:
             raise ModelError("no excerpt of the sequences holds a labelled object")
-        rows = np.concatenate([lesson.rows for lesson in lessons]).reshape(-1, len(FEATURES))
+        rows = np.concatenate([row for lesson in lessons for row in lesson.rows])
         models[name], validation[name] = fitting.export(_fit(lessons), rows), _validate(lessons)
     return models, validation
 
 
 def _fit(lessons: list[Lesson]) -> Any:
-    rows, f = np.concatenate([lesson.rows for lesson in lessons]), np.concatenate([lesson.f for lesson in lessons])
-    informed = np.concatenate([lesson.weights for lesson in lessons])
-    weights = np.column_stack([informed, np.full(len(f), 0.5)]).ravel()
-    trends = [TRENDS.get(feature, 0) for feature in FEATURES]
-    return fitting.fit_default(rows.reshape(-1, len(FEATURES)), f.repeat(2), weights, trends)
+    """The evidence is taught by the windows that have some. The picture alone is taught by single seconds."""
+    sizes = Counter(lesson.view for lesson in lessons for _ in lesson.f)
+    parts = []
+    for lesson in lessons:
+        weight = np.full(len(lesson.f), (SIMULATED_WEIGHT if lesson.view == SIMULATED else 1) / sizes[lesson.view])
+        parts += [(lesson.rows[:, 0], lesson.f, weight * blend(1, 0, lesson.seen_s))]
+        parts += [(lesson.rows[:, 2], lesson.f_lately, weight)]
+    rows, f, weights = map(np.concatenate, zip(*parts, strict=True))
+    known = np.isfinite(f)
+    return fitting.fit_default(rows[known].astype(float), f[known], weights[known], TRENDS)
 
 
 def _validate(lessons: list[Lesson]) -> dict[str, dict[str, float]]:
-    """By view: the mean absolute error of an episode's predicted F, and of a constant guess."""
+    """By view: the mean absolute error of a window's predicted F, and of the other views' median."""
     errors = {}
     for view in sorted({lesson.view for lesson in lessons}):
         if others := [lesson for lesson in lessons if lesson.view != view]:
             model, left_out = _fit(others), [lesson for lesson in lessons if lesson.view == view]
-            constant = np.median([lesson.f.mean() for lesson in others])
-            errors[view] = {
-                "error": _mean_size(_predict(model, lesson).mean() - lesson.f.mean() for lesson in left_out),
-                "constant": _mean_size(constant - lesson.f.mean() for lesson in left_out),
+            f = np.concatenate([lesson.f for lesson in left_out])
+            guesses = {
+                "error": np.concatenate([_predict(model, lesson) for lesson in left_out]),
+                "constant": np.nanmedian(np.concatenate([lesson.f for lesson in others])),
             }
+            errors[view] = {name: round(float(np.nanmean(np.abs(guess - f))), 3) for name, guess in guesses.items()}
     return errors
 
 
 def _predict(model: Any, lesson: Lesson) -> np.ndarray:
-    informed, blind = model.predict(lesson.rows.reshape(-1, len(FEATURES))).clip(0, 1).reshape(-1, 2).T
-    return lesson.weights * informed + (1 - lesson.weights) * blind
-
-
-def _mean_size(errors: Iterable[float]) -> float:
-    return round(float(np.abs(list(errors)).mean()), 3)
+    informed, blind = (model.predict_proba(lesson.rows[:, row])[:, 1] for row in (0, 1))
+    return np.asarray(blend(informed, blind, lesson.seen_s))

@@ -13,16 +13,22 @@ from trackswitch.lab.distortions.versions import Version, distort
 from trackswitch.lab.labels.rows import FRAME
 from trackswitch.lab.sequence import Sequence
 from trackswitch.lab.simulator import Scene, random_scene
+from trackswitch.lab.tampering import effects
 
-SECONDS = 8
-RATES = (3, 5, 7, 10, 10, 12.5)
+SECONDS = 14
+RATES = (3, 5, 7, 10, 12.5, 25)
+SIMULATED_RATES = (3, 5, 5, 7, 10)
+"""Lower, as drawing is most of the cost."""
 CONDITIONS: list[list[tuple[str, float, float]]] = [
     [], [], [], [("speckle", 0.02, 0.25)], [("speckle", 0.2, 0.9)], [("noise", 0.03, 0.25)], [("noise", 0.2, 1.2)],
     [("gain", 0.15, 0.6)], [("gain", 0.01, 0.1), ("noise", 0.005, 0.02)], [("gain", 1.5, 3)], [("gain", 3, 30)],
     [("crf", 30, 51)], [("size", 0.1, 0.5)], [("defocus", 1.5, 6)], [("defocus", 6, 60)], [("motion", 5, 40)],
-    [("night", 0.03, 0.4), ("crf", 24, 32)], [("fog", 0.5, 6)], [("rain", 0.2, 2)],
+    [("night", 0.03, 0.4), ("crf", 24, 32)], [("fog", 0.5, 6)], [("rain", 0.2, 2)], [("cover", 1, 1)],
 ]  # fmt: skip
 """Families with the range of their levels. They reach ruin, so that the selector learns what failure looks like."""
+COVERS = (effects.hand, effects.cloth, effects.box, effects.spray)
+SUDDEN_SHARE = 0.35
+"""Of the episodes, those that start clean."""
 SAME_VIEW = 0.6
 
 
@@ -48,7 +54,7 @@ def simulated(rng: np.random.Generator) -> Sequence:
         vehicles=crowd if street else 0,
         present_at_start=rng.random() < 0.7,
         size=(384, 288),
-        rate=float(rng.choice(RATES)),
+        rate=float(rng.choice(SIMULATED_RATES)),
         seconds=SECONDS,
         view="oblique" if street else rng.choice(["oblique", "oblique", "side", "overhead"]).item(),
         setting="street" if street else "square",
@@ -62,11 +68,25 @@ def as_sequence(scene: Scene) -> Sequence:
     return Sequence(f"simulated-{scene.seed}", scene.rate, scene.size, scene.length, scene.truth(), scene.images)
 
 
-def degrade(sequence: Sequence, condition: int, rng: np.random.Generator) -> Sequence:
+def degrade(clean: Sequence, condition: int, rng: np.random.Generator) -> Sequence:
+    sequence = clean
     for family, low, high in CONDITIONS[condition % len(CONDITIONS)]:
         level = math.exp(rng.uniform(math.log(low), math.log(high)))
-        sequence = distort(sequence, Version(family, round(level) if family == "crf" else level))
-    return sequence
+        if family == "cover":
+            sequence = replace(sequence, read=partial(_covered, sequence, COVERS[rng.integers(len(COVERS))](rng)))
+        else:
+            sequence = distort(sequence, Version(family, round(level) if family == "crf" else level))
+    if sequence.size != clean.size or rng.random() > SUDDEN_SHARE:
+        return sequence
+    return replace(sequence, read=partial(_spliced, clean, sequence, round(rng.uniform(0.2, 0.6) * clean.length)))
+
+
+def _covered(sequence: Sequence, cover: effects.Effect) -> Iterator[np.ndarray]:
+    return (cover(image, index / sequence.rate, 1) for index, image in enumerate(sequence.images()))
+
+
+def _spliced(first: Sequence, second: Sequence, at: int) -> Iterator[np.ndarray]:
+    return itertools.chain(first.head(at).images(), _after(second, at))
 
 
 def views(sequences: list[Sequence]) -> list[str]:

@@ -12,7 +12,7 @@ from trackswitch.pipeline import Pipeline
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
 from trackswitch.selector.plan import PAPER_TRACKERS
-from trackswitch.selector.predictors import Predictor, paper_features
+from trackswitch.selector.predictors import Forecast, Predictor, paper_features
 from trackswitch.settings import Tracking
 from trackswitch_models import fitting
 
@@ -32,9 +32,9 @@ class _Recorder(Predictor):
     def __init__(self) -> None:
         self.rows: list[tuple[float, float, float]] = []
 
-    def predict(self, measures: Measures, scene: Scene) -> dict[str, float]:
+    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
         self.rows.append(paper_features(measures))
-        return {}
+        return Forecast()
 
 
 def collect(sequence: Sequence) -> Sample:

@@ -15,7 +15,7 @@ from trackswitch.lab.training.probe import probe
 from trackswitch.progress import with_progress
 from trackswitch.selector.evidence import FEATURES
 from trackswitch_models.card import CARD, Card
-from trackswitch_models.net import Net
+from trackswitch_models.net import Net, trained_on
 from trackswitch_models.paper import FEATURES as PAPER_FEATURES
 
 Trained = tuple[Card, dict[str, bytes]]
@@ -36,21 +36,35 @@ def train_paper(sequences: list[Sequence], jobs: int) -> Trained:
     return card, models
 
 
-def train_default(sequences: list[Sequence], excerpts: int, scenes: int, net: str | None, jobs: int) -> Trained:
+def train_default(sequences: list[Sequence], excerpts: int, scenes: int, nets: list[Path], jobs: int) -> Trained:
     """`excerpts` are taken of each camera view, shared among its clips."""
-    Net(path=net)  # a bad one is refused now
+    chosen = {sequence.name: _new_to(sequence.name, nets) for sequence in sequences}
     names = episodes.views(sequences)
     views = {view: [s for s, name in zip(sequences, names, strict=True) if name == view] for view in names}
     plan = [(view, clips[i % len(clips)], i) for view, clips in views.items() for i in range(excerpts)]
-    work = [*plan, *((default.SIMULATED, None, i) for i in range(scenes))]
-    models, validation = default.fit(_run(_episode, [(*job, seed, net) for seed, job in enumerate(work)], jobs))
+    work = [
+        *((*job, chosen[job[1].name]) for job in plan),
+        *((default.SIMULATED, None, i, None) for i in range(scenes)),
+    ]
+    models, validation = default.fit(_run(_episode, [(*job, seed) for seed, job in enumerate(work)], jobs))
     card = Card(profile="default", trackers=list(default.TRACKERS), features=FEATURES, validation=validation)
     card.probe, card.net = probe(card.trackers, "default"), Net().digest
     card.data = [*(sequence.name for sequence in sequences), f"{scenes} simulated scenes"]
     return card, models
 
 
-def _episode(view: str, clip: Sequence | None, condition: int, seed: int, net: str | None) -> dict[str, default.Lesson]:
+def _new_to(clip: str, nets: list[Path]) -> str | None:
+    """The first net whose card does not list the clip, as a net flatters itself on its training views."""
+    for net in nets:
+        Net(path=net)  # a bad one is refused now
+        if clip not in trained_on(net):
+            return str(net)
+    if nets:
+        raise TrackswitchError(f"every --net was trained on {clip}: give one that has not seen it")
+    return None
+
+
+def _episode(view: str, clip: Sequence | None, condition: int, net: str | None, seed: int) -> dict[str, default.Lesson]:
     rng = np.random.default_rng(seed)
     clean = episodes.excerpt(clip, rng) if clip else episodes.simulated(rng)
     return default.collect(episodes.degrade(clean, condition, rng), view, net)
