@@ -17,25 +17,32 @@ import zmq
 
 from support.daemons import DaemonProcess
 from support.rtsp import MediaServer
+from trackswitch.selector.plan import MEASURING_PERIOD_S
 
 SETTLE_S = 8
 
 
 class Seen(msgspec.Struct):
     camera: str
-    frame: int
+    kind: str
     time: float
+    frame: int = 0
+    hurried: int = 0
 
 
 def listen(socket, seconds):
-    """The frame numbers of each camera, and every frame's seconds from being decoded to arriving here."""
-    frames, latencies, until = {}, [], time.monotonic() + seconds
+    """The frame numbers of each camera, every frame's seconds from being decoded to arriving here, and the count of
+    searches that were left out."""
+    frames, latencies, hurried, until = {}, [], {}, time.monotonic() + seconds
     while time.monotonic() < until:
         body = socket.recv_multipart()[1]
         arrived, seen = time.time(), msgspec.json.decode(body, type=Seen)
-        frames.setdefault(seen.camera, []).append(seen.frame)
-        latencies.append(arrived - seen.time)
-    return frames, latencies
+        if seen.kind == "status":
+            hurried.setdefault(seen.camera, []).append(seen.hurried)
+        else:
+            frames.setdefault(seen.camera, []).append(seen.frame)
+            latencies.append(arrived - seen.time)
+    return frames, latencies, sum(totals[-1] - totals[0] for totals in hurried.values())
 
 
 def measure(folder, urls, cameras, seconds, words):
@@ -44,10 +51,11 @@ def measure(folder, urls, cameras, seconds, words):
         process = psutil.Process(daemon.wait_until_ready().process.pid)
         socket.linger, socket.rcvtimeo = 0, 30_000
         socket.subscribe("tracks/")
+        socket.subscribe("status/")
         socket.connect(daemon.endpoint)
         listen(socket, SETTLE_S)
         before = sum(process.cpu_times()[:2])
-        frames, latencies = listen(socket, seconds)
+        frames, latencies, hurried = listen(socket, seconds)
         cpu_s = sum(process.cpu_times()[:2]) - before
         assert len(frames) == cameras, f"only {len(frames)} cameras gave tracks:\n{daemon.output}"
         sent = sum(numbers[-1] - numbers[0] + 1 for numbers in frames.values())
@@ -55,6 +63,7 @@ def measure(folder, urls, cameras, seconds, words):
             "cameras": cameras,
             "fps_a_camera": round(sent / cameras / seconds, 1),
             "dropped_percent": round(100 * (1 - len(latencies) / sent), 2),
+            "hurried_percent": round(100 * hurried / (cameras * (seconds - 1) / MEASURING_PERIOD_S), 1),
             "latency_p50_ms": round(1000 * np.percentile(latencies, 50), 1),
             "latency_p99_ms": round(1000 * np.percentile(latencies, 99), 1),
             "cores": round(cpu_s / seconds, 2),

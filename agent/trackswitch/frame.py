@@ -1,5 +1,6 @@
 """A picture and its time, in the one layout that the pipeline reads."""
 
+import threading
 from typing import Self
 
 import av
@@ -24,15 +25,18 @@ def check_size(width: int, height: int) -> None:
 
 
 class Frame:
-    """Full-range YUV 4:2:0 in contiguous uint8 planes. A frame may be refilled, so copy what you keep.
+    """Full-range YUV 4:2:0 in contiguous uint8 planes. Do not change one that a pipeline has been given.
 
     A decoder's picture is converted only when its planes are first read, and those of most frames never are.
     """
 
-    __slots__ = ("_decoded", "_reformatter", "_uv", "_uv_due", "_y", "_y_due", "number", "pts", "suspect", "time")
+    __slots__ = ("_decoded", "_uv", "_y", "height", "number", "pts", "suspect", "time", "width")
 
-    def __init__(self, y: np.ndarray, uv: np.ndarray, pts: float = 0.0) -> None:
-        self.set_planes(y, uv)
+    def __init__(self, picture: av.VideoFrame | tuple[np.ndarray, np.ndarray], pts: float = 0.0) -> None:
+        """From a decoder's picture, or from the planes `y` and `uv`."""
+        self._decoded, self._y, self._uv = (None, *picture) if isinstance(picture, tuple) else (picture, None, None)
+        self.height, self.width = picture[0].shape if isinstance(picture, tuple) else (picture.height, picture.width)
+        check_size(self.width, self.height)
         self.pts = pts
         """Seconds on the stream's clock."""
         self.number = 0
@@ -41,38 +45,28 @@ class Frame:
         """Unix seconds when it was decoded."""
         self.suspect = False
         """The stream was damaged: this frame neither starts tracks nor teaches the background."""
-        self._reformatter = VideoReformatter()
 
     @property
     def y(self) -> np.ndarray:
         """(height, width)"""
-        if self._y_due:
-            self._y_due = False
+        if self._y is None:
+            self._y = np.empty((self.height, self.width), np.uint8)
             self._convert(0, self._y, LIMITED_LUMA)
         return self._y
 
     @property
     def uv(self) -> np.ndarray:
         """(2, height / 2, width / 2), rounded up"""
-        if self._uv_due:
-            self._uv_due = False
+        if self._uv is None:
+            self._uv = np.empty(_chroma_shape(self.width, self.height), np.uint8)
             for index, plane in enumerate(self._uv, 1):
                 self._convert(index, plane, LIMITED_CHROMA)
         return self._uv
 
-    @property
-    def width(self) -> int:
-        return self._y.shape[1]
-
-    @property
-    def height(self) -> int:
-        return self._y.shape[0]
-
     @classmethod
     def blank(cls, width: int, height: int, pts: float = 0.0) -> Self:
         check_size(width, height)
-        chroma = (2, (height + 1) // 2, (width + 1) // 2)
-        return cls(np.zeros((height, width), np.uint8), np.full(chroma, 128, np.uint8), pts)
+        return cls((np.zeros((height, width), np.uint8), np.full(_chroma_shape(width, height), 128, np.uint8)), pts)
 
     @classmethod
     def from_image(cls, image: np.ndarray, pts: float) -> Self:
@@ -88,37 +82,16 @@ class Frame:
             _, frame.uv[1], frame.uv[0] = cv2.split(cv2.cvtColor(half, cv2.COLOR_BGR2YCrCb))
         return frame
 
-    def set_planes(self, y: np.ndarray, uv: np.ndarray) -> None:
-        self._y, self._uv, self._y_due, self._uv_due = y, uv, False, False
-
-    def load(self, decoded: av.VideoFrame) -> Self:
-        """Take a decoder's picture. The planes are reallocated only when the size changes."""
-        self._resize(decoded.width, decoded.height)
-        self._decoded, self._y_due, self._uv_due = decoded, True, True
-        return self
-
-    def keep_luma(self, other: "Frame") -> None:
-        """Take the luma of a frame that is about to be refilled, without converting it."""
-        if other._y_due:
-            self.load(other._decoded)
-        else:
-            self._resize(other.width, other.height)
-            self._y[:], self._y_due = other._y, False
-
     def to_bgr(self, size: tuple[int, int] | None = None) -> np.ndarray:
         """(height, width, 3), at the frame's own size or at `size`, a (width, height)."""
         size = size or (self.width, self.height)
         luma = cv2.resize(self.y, size, interpolation=cv2.INTER_AREA if size[0] < self.width else cv2.INTER_LINEAR)
         return cv2.cvtColor(cv2.merge([luma, *(cv2.resize(c, size) for c in self.uv[::-1])]), cv2.COLOR_YCrCb2BGR)
 
-    def _resize(self, width: int, height: int) -> None:
-        if (height, width) != self._y.shape:
-            blank = self.blank(width, height)
-            self.set_planes(blank.y, blank.uv)
-
     def _convert(self, index: int, out: np.ndarray, limited: tuple[int, float, int]) -> None:
+        assert self._decoded
         if self._decoded.format.name not in ("yuv420p", "yuvj420p"):
-            self._decoded = self._reformatter.reformat(
+            self._decoded = _thread.reformatter.reformat(
                 self._decoded, format="yuvj420p", dst_color_range=ColorRange.JPEG, threads=1
             )
         full = self._decoded.format.name == "yuvj420p" or self._decoded.color_range == ColorRange.JPEG
@@ -126,3 +99,15 @@ class Frame:
         source = np.frombuffer(memoryview(plane), np.uint8)
         source.flags.writeable = False  # one compiled specialisation, whichever the decoder gave
         copy_plane(source, plane.line_size, out, *(FULL if full else limited))
+
+
+def _chroma_shape(width: int, height: int) -> tuple[int, int, int]:
+    return 2, (height + 1) // 2, (width + 1) // 2
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.reformatter = VideoReformatter()  # it keeps its tables from frame to frame
+
+
+_thread = _Thread()

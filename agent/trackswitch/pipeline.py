@@ -21,6 +21,12 @@ from trackswitch.selector.switching import Selector
 from trackswitch.selector.trials import Trials
 from trackswitch.settings import Tracking
 
+LONGEST_SKIP_S = 0.3
+"""A search may be left out only this soon after the last look."""
+GOLDEN_RATIO = 1.618034
+"""Its multiples spread any number of cameras evenly."""
+_cameras = itertools.count()
+
 
 @dataclass(slots=True)
 class Analysis:
@@ -28,6 +34,8 @@ class Analysis:
     quality: Quality | None
     """None on a frame that was not measured."""
     events: list[Event]
+    hurried: bool = False
+    """A search was left out for want of time."""
 
     def messages(self) -> list[Message]:
         return [self.tracks, *([self.quality] if self.quality else []), *self.events]
@@ -37,8 +45,8 @@ class Pipeline:
     """Tracks one camera. Give it frames in order, from one thread at a time.
 
     `ids` numbers the tracks, and may outlive the pipeline. Tracks whose centre is in an `ignore` polygon are left
-    out. With `live`, a user's detector runs on its own thread and output no longer repeats exactly. `predictor`
-    replaces the trained one, which is how training sees the features.
+    out. With `live`, a user's detector runs on its own thread, the measured frames differ from camera to camera,
+    and output no longer repeats exactly. `predictor` replaces the trained one, which is how training sees the features.
     """
 
     def __init__(
@@ -51,7 +59,7 @@ class Pipeline:
     ) -> None:
         self._settings = settings = settings or Tracking()
         self._plan = plan = make_plan(settings, predictor)
-        self._meter = Meter(plan.period_s)
+        self._meter = Meter(plan.period_s, next(_cameras) * GOLDEN_RATIO % 1 if live else None)
         self._bank = Bank(plan.trackers, settings, live)
         self._selector = Selector(settings, self.trackers, plan.paper)
         self._trials = Trials({"blobs", *(finder for name in self.trackers for finder in MEMBERS[name].finders)})
@@ -61,29 +69,18 @@ class Pipeline:
         self._book = Book((0, 0))
         self._count, self._pts = 0, -math.inf
 
-    def process(self, frame: Frame) -> Analysis:
+    def process(self, frame: Frame, hurried: bool = False) -> Analysis:
+        """`hurried` says that the frame is late. Then every other search is left out, which dropping it would not do."""
         events = self._begin(frame)
-        scene, book, selector, predictor = self.scene, self._book, self._selector, self._plan.predictor
-        active, member = selector.active, MEMBERS[selector.active]
-
+        selector, active = self._selector, self._selector.active
         measures = self._meter.see(frame)
-        events += self._reporter.end(book.advance(frame.pts))
-        looking = measures or member.every_frame
-        if looking:
-            scene.look(frame, measures)
-        else:
-            scene.glance(frame)
-        found = self._bank.search(self._searching(member, measures), scene, frame)
-        if member.source in found:
-            self._bank.trackers[active].step(book, scene, frame, found[member.source])
-        if looking and not frame.suspect:
-            scene.learn(book.held())
-        tracks, started = self._reporter.report(book, frame.width, frame.height)
+        events += self._reporter.end(self._book.advance(frame.pts))
+        may_skip = not (self.learning or MEMBERS[active].every_frame) and frame.pts - self.scene.pts < LONGEST_SKIP_S
+        excused = may_skip and (hurried or self._rest.resting)
+        hurried = bool(measures and excused and not self._rest.resting)
+        events += self._track(frame, None if excused else measures)
+        tracks, started = self._reporter.report(self._book, frame.width, frame.height)
         events += started
-        if measures or (found and not member.every_frame):
-            predictor.notice(self._count, found, member.source, book)
-        if measures and (switch := selector.observe(frame.pts, predictor.predict(self._count, measures, scene))):
-            events.append(switch)
 
         number, pts = frame.number or self._count, frame.pts
         for event in events:
@@ -92,7 +89,7 @@ class Pipeline:
             frame=number, pts=pts, tracker=active, reliable=selector.reliable and not frame.suspect,
             width=frame.width, height=frame.height, tracks=tracks, suspect=frame.suspect,
         )  # fmt: skip
-        return Analysis(message, self._quality(number, pts, measures) if measures else None, events)
+        return Analysis(message, self._quality(number, pts, measures) if measures else None, events, hurried)
 
     def interrupt(self) -> list[Event]:
         """The picture has stopped: end every track."""
@@ -127,11 +124,29 @@ class Pipeline:
         self.scene, self._book = Scene(size, conditioned=not self._plan.paper), Book(size)
         return events
 
+    def _track(self, frame: Frame, measures: Measures | None) -> list[Event]:
+        """Search the frame if it was measured or the tracker wants every one. Gives the switch, if there is one."""
+        scene, book, active, predictor = self.scene, self._book, self._selector.active, self._plan.predictor
+        member = MEMBERS[active]
+        if looking := measures or member.every_frame:
+            scene.look(frame, measures)
+        else:
+            scene.glance(frame)
+        found = self._bank.search(self._searching(member, measures), scene, frame)
+        if member.source in found:
+            self._bank.trackers[active].step(book, scene, frame, found[member.source])
+        if looking and not frame.suspect:
+            scene.learn(book.held())
+        if measures or (found and not member.every_frame):
+            predictor.notice(self._count, found, member.source, book)
+        switch = measures and self._selector.observe(frame.pts, predictor.predict(self._count, measures, scene))
+        return [switch] if switch else []
+
     def _searching(self, member: Member, measures: Measures | None) -> set[str]:
         """The finders to start on this frame."""
         if not measures:
             return set(member.finders if member.every_frame else ())
-        if self._rest.holds(self.scene, self._book) and not member.every_frame:
+        if not member.every_frame and self._rest.holds(self.scene, self._book):
             self._book.stay()
             return set()
         stirring = len(self.scene.blobs) > 0

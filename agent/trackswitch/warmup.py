@@ -14,14 +14,12 @@ def warm_up(settings: Tracking) -> None:
     """Load or compile every kernel that `settings` can reach, by tracking a square. Raises for a bad model."""
     pipeline = Pipeline(settings)
     pipeline.close()
-    image = np.zeros((96, 128), np.uint8)
-    frame = Frame.blank(128, 96).load(av.VideoFrame.from_ndarray(image, "gray"))
     for tracker in pipeline.trackers:
         pipeline = Pipeline(replace(settings, tracker=tracker, working_width=128))
         for step in range(8):
-            frame.y[:], frame.pts = 60, step / 5
-            frame.y[30:60, 10 + 6 * step : 30 + 6 * step] = 200 if step else 60
-            pipeline.process(frame)
+            image = np.full((96, 128), 60, np.uint8)
+            image[30:60, 10 + 6 * step : 30 + 6 * step] = 200 if step else 60
+            pipeline.process(Frame(av.VideoFrame.from_ndarray(image, "gray"), step / 5))
         pipeline.close()
     scene = pipeline.scene
     mean = scene.picture.astype(np.float32)

@@ -6,6 +6,17 @@ from trackswitch_kernels.jit import brief, inline
 
 
 @brief
+def centred(corners: np.ndarray) -> np.ndarray:
+    """Boxes from rows that start with x1, y1, x2, y2. No side is under 1."""
+    out = np.empty((len(corners), 4))
+    for i in range(len(corners)):
+        for axis in range(2):
+            low, high = corners[i, axis], corners[i, axis + 2]
+            out[i, axis], out[i, axis + 2] = (low + high) / 2, max(high - low, 1)
+    return out
+
+
+@brief
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, M) areas of intersection."""
     out = np.empty((len(first), len(second)))
@@ -38,6 +49,18 @@ def nearest_overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return out
 
 
+@brief
+def nested(boxes: np.ndarray, scores: np.ndarray, kinds: np.ndarray, share: float) -> np.ndarray:
+    """Whether more than `share` of each box lies within one of its kind that scores higher."""
+    shared, out = shared_area(boxes, boxes), np.zeros(len(boxes), np.bool_)
+    for i in range(len(boxes)):
+        for j in range(len(boxes)):
+            out[i] |= (
+                shared[i, j] > share * boxes[i, 2] * boxes[i, 3] and scores[j] > scores[i] and kinds[j] == kinds[i]
+            )
+    return out
+
+
 @inline
 def _span(centre: float, size: float, limit: int) -> tuple[int, int]:
     return min(max(int(centre - size / 2 + 0.5), 0), limit), min(max(int(centre + size / 2 + 0.5), 0), limit)
@@ -49,8 +72,22 @@ def paint(boxes: np.ndarray, height: int, width: int) -> np.ndarray:
     out = np.zeros((height, width), np.uint8)
     for i in range(len(boxes)):
         (left, right), (top, bottom) = _span(boxes[i, 0], boxes[i, 2], width), _span(boxes[i, 1], boxes[i, 3], height)
-        out[top:bottom, left:right] = 1
+        for y in range(top, bottom):
+            row = out[y, left:right]
+            for x in range(len(row)):
+                row[x] = 1
     return out
+
+
+@brief
+def coverage(boxes: np.ndarray, mask: np.ndarray) -> tuple[float, float, float]:
+    """The shares of the picture that are inside the boxes, in a 0/1 mask, and both."""
+    painted, flat = paint(boxes, mask.shape[0], mask.shape[1]).ravel(), mask.ravel()
+    inside = masked = both = np.uint32(0)
+    for i in range(len(flat)):
+        inside, masked = np.uint32(inside + painted[i]), np.uint32(masked + flat[i])
+        both = np.uint32(both + np.uint8(painted[i] & flat[i]))
+    return inside / len(flat), masked / len(flat), both / len(flat)
 
 
 @brief

@@ -128,7 +128,7 @@ def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypa
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})  # the hung camera holds the only turn
     process, cured = Pipeline.process, threading.Event()
 
-    def faulty(pipeline, frame):
+    def faulty(pipeline, frame, hurried=False):
         camera = threading.current_thread().name.removeprefix("analyse ")
         if camera == "hangs":
             cured.wait()
@@ -155,7 +155,7 @@ def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypa
 def test_overload_lowers_every_rate_alike_and_builds_no_backlog(configure, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})
     process, cost = Pipeline.process, [0.04]
-    monkeypatch.setattr(Pipeline, "process", lambda *given: time.sleep(cost[0]) or process(*given))
+    monkeypatch.setattr(Pipeline, "process", lambda *given, **_: time.sleep(cost[0]) or process(*given))
     cameras = {f"cam{number}": {} for number in range(4)}  # 80 frames a second, and time for 25
     with Daemon(configure(cameras)) as daemon, Recorder(daemon.addresses) as heard:
         for camera in cameras:

@@ -77,7 +77,7 @@ def test_full_and_limited_range_measure_alike():
         picture.reformat(format="yuvj420p", dst_color_range="JPEG"),
     )
     assert copies[0].to_ndarray()[:288].std() < 0.9 * copies[1].to_ndarray()[:288].std()
-    limited, full, own = (Meter().see(Frame.blank(16, 16).load(copy)) for copy in (*copies, picture))
+    limited, full, own = (Meter().see(Frame(copy)) for copy in (*copies, picture))
     for name in ("signal_activity", "edge_entropy", "brightness", "contrast"):
         assert getattr(limited, name) == pytest.approx(getattr(full, name), rel=0.02)
         assert getattr(own, name) == pytest.approx(getattr(full, name), rel=0.02)

@@ -72,8 +72,8 @@ def test_after_a_small_step_back_the_stamps_are_followed_again():
 def drain(ring):
     numbers = []
     while ring.wait(0):
-        with ring.take() as slot:
-            numbers.append(slot.frame.number)
+        with ring.take() as slots:
+            numbers += [slot.frame.number for slot in slots]
     return numbers
 
 
@@ -83,14 +83,14 @@ def test_the_ring_passes_a_burst_and_jumps_a_backlog(monkeypatch):
 
     def put(frames):
         for _ in range(frames):
-            ring.put(picture, next(numbers), 0, 0)
+            ring.put(picture.to_frame(next(numbers), 0))
 
     put(3)
     assert (drain(ring), ring.dropped) == ([1, 2, 3], 0)
     put(1)
     with ring.take() as held:
         put(3 * SLOTS)
-        assert held.frame.number == 4, "a frame in use is never overwritten"
+        assert [slot.frame.number for slot in held] == [4], "a frame in use is never overwritten"
     assert (drain(ring), ring.dropped) == ([4 + 3 * SLOTS], 3 * SLOTS - 1)
     put(2)
     monkeypatch.setattr("trackswitch.source.ring.STALE_S", -1)

@@ -11,7 +11,7 @@ from trackswitch.book.book import boxes_of
 from trackswitch.book.entry import UNCLASSIFIED
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
-from trackswitch_kernels.boxes import fill_share, paint, shared_area
+from trackswitch_kernels.boxes import fill_share, nested, paint, shared_area
 
 CONFIDENT = 0.35
 MATCH_WEIGHTS = (0.15, 0.2, 4.0)
@@ -62,10 +62,8 @@ class BoxTracker:
 
 def _demote_nested(finds: Finds) -> Finds:
     """Lower the score of a find that lies within a better one of its class, such as the bonnet of a car."""
-    inside = shared_area(finds.boxes, finds.boxes) > NESTED * finds.boxes[:, 2:3] * finds.boxes[:, 3:]
-    labels = np.array(finds.labels)
-    nested = (inside & (finds.scores > finds.scores[:, None]) & (labels == labels[:, None])).any(1)
-    return replace(finds, scores=np.where(nested, NESTED_SCORE * finds.scores, finds.scores))
+    inside = nested(finds.boxes, finds.scores, np.array([*map(hash, finds.labels)], np.int64), NESTED)
+    return replace(finds, scores=np.where(inside, NESTED_SCORE * finds.scores, finds.scores))
 
 
 def _pair(entries: list[Entry], finds: Finds) -> dict[int, int]:

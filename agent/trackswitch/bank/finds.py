@@ -36,7 +36,7 @@ class Finds:
         """From rows of x1, y1, x2, y2."""
         if not labels:
             return cls.none(scene)
-        found = centred(corners)
+        found = boxes.centred(np.array(corners, float, order="C"))
         looks = appearance.looks(scene.codes, appearance.sample_grid(GRID_SIDE), found)
         return cls(
             scene.pts, found, scores.astype(float), labels, looks, boxes.fill_share(found, scene.mask), scene.mask
@@ -87,11 +87,6 @@ class Finder:
 
     def close(self) -> None:
         """End its thread, if it has one."""
-
-
-def centred(corners: np.ndarray) -> np.ndarray:
-    low, high = corners[:, :2].astype(float), corners[:, 2:4]
-    return np.hstack([(low + high) / 2, np.maximum(high - low, 1)])
 
 
 def match_costs(entries: Sequence[Entry], finds: Finds, weights: tuple[float, float, float]) -> np.ndarray:

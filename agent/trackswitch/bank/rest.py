@@ -14,11 +14,13 @@ class Rest:
 
     def __init__(self) -> None:
         self._until = -math.inf
+        self.resting = False
 
     def holds(self, scene: Scene, book: Book) -> bool:
         """Call for each measured frame, after the scene has looked at it."""
         settled = all(not entry.confirmed if entry.missed else entry.stationary for entry in book.entries)
-        if settled and scene.pts < self._until and not (scene.learning or (scene.blobs[:, 4] >= STIRRING_AREA).any()):
-            return True
-        self._until = scene.pts + PERIOD_S
-        return False
+        stirring = scene.learning or (scene.blobs[:, 4] >= STIRRING_AREA).any()
+        self.resting = settled and scene.pts < self._until and not stirring
+        if not self.resting:
+            self._until = scene.pts + PERIOD_S
+        return self.resting

@@ -1,5 +1,7 @@
 """The `trackswitch` command. Each module here is one subcommand, imported only when it is called."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -31,6 +33,7 @@ LAB_PACKAGES = {"joblib", "matplotlib", "onnx", "skl2onnx", "sklearn"}
 def main() -> None:
     for library in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(library, "1")  # their pools spin, and the work here is many small pieces
+    atexit.register(gc.freeze)  # or Python walks all that was imported, several times, on its way out
     logging.basicConfig(format="%(message)s")
     app = App(
         name="trackswitch",

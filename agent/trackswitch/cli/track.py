@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 from trackswitch.cli.options import TrackingOptions
@@ -32,6 +33,7 @@ def command(
     camera
         That camera's name.
     """
+    gc.set_threshold(100_000)  # tracking makes no cycles, and collecting during the imports slows the start
     from trackswitch.monitor import Monitoring
     from trackswitch.offline.outputs import check_outputs
     from trackswitch.offline.track import track_recording

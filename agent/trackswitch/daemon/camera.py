@@ -99,6 +99,7 @@ class Camera:
                 return
             self._tracks, self._quality = analysis.tracks, analysis.quality or self._quality
             self.history.analysed += 1
+            self.history.hurried += analysis.hurried
             self.publish([*analysis.messages(), *self.monitor.observe(frame, analysis)], frame.time)
             if self.status.state != "live":
                 self.tick()
@@ -141,6 +142,7 @@ class Camera:
             **condition._asdict(),
             fps=round((len(recent) - 1) / span if span > STATUS_S / 2 else len(recent) / RATE_WINDOW_S, 2),
             dropped=self._ring.dropped,
+            hurried=self.history.hurried,
             latency_ms=round(1000 * sum(latency for _, latency in recent) / len(recent), 1) if recent else None,
             tracker=self._tracks.tracker if self._tracks else None,
             reliable=bool(live and self._tracks and self._tracks.reliable),

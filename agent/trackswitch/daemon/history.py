@@ -14,7 +14,7 @@ class History:
     def __init__(self) -> None:
         self.ids = itertools.count(1)
         self.timeline = Timeline(GREATEST_LEAD_S)
-        self.received = self.analysed = self.dropped = self.failures = 0
+        self.received = self.analysed = self.dropped = self.hurried = self.failures = 0
         self._arrived = 0.0
         self._lock = threading.Lock()  # at a reload, the old reader may overlap the new
 

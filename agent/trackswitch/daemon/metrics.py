@@ -23,6 +23,7 @@ MEANINGS = {
     "frames_received_total": "Frames received.",
     "frames_analysed_total": "Frames analysed.",
     "frames_dropped_total": "Frames left out for want of time.",
+    "searches_hurried_total": "Searches left out for want of time.",
     "predicted_f": "Each tracker's predicted F-measure.",
     "alarm_active": "1 for each active alarm.",
     "zone_occupancy": "Objects in a zone.",
@@ -42,6 +43,7 @@ def _samples(camera: Camera) -> Iterator[tuple[str, dict[str, str], float]]:
     yield "frames_received_total", {}, history.received
     yield "frames_analysed_total", {}, history.analysed
     yield "frames_dropped_total", {}, status.dropped
+    yield "searches_hurried_total", {}, status.hurried
     if status.quality:
         yield from (("predicted_f", {"tracker": name}, f) for name, f in status.quality.predicted.items())
     yield from (("alarm_active", {"alarm": alarm.name}, 1) for alarm in status.alarms)

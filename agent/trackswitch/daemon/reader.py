@@ -102,7 +102,9 @@ class Reader:
             if pts < self._due - 0.001:
                 return
             self._due = max(self._due, pts - 0.5 / max_fps) + 1 / max_fps
-        self._ring.put(picture, number, pts, self._clock())
+        frame = picture.to_frame(number, pts)
+        frame.time = self._clock()
+        self._ring.put(frame)
 
     def _become(self, condition: Condition) -> None:
         self._condition = condition

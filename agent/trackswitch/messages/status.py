@@ -47,6 +47,7 @@ class Status(Header, kw_only=True):
     detail: str | None = None
     fps: float = 0.0
     dropped: int = 0
+    hurried: int = 0
     latency_ms: float | None = None
     tracker: str | None = None
     reliable: bool = False

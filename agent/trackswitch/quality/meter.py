@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackswitch.frame import MIN_SIDE, Frame
+from trackswitch.frame import Frame
 from trackswitch_kernels import damage, quality
 
 SAMPLED_PIXELS = 30_000
@@ -28,35 +28,43 @@ class Measures(NamedTuple):
 
 
 class Meter:
-    """Sees every analysed frame, and measures one at least every `period_s` (0: all of them)."""
+    """Sees every analysed frame, and measures one at least every `period_s` (0: all of them).
 
-    def __init__(self, period_s: float = 0.0) -> None:
-        self._period_s = period_s
-        self._previous = Frame.blank(MIN_SIDE, MIN_SIDE)
-        self._last: Measures | None = None
+    With a `phase`, from 0 to 1, it keeps to a fixed beat, and the period holds on average. Measured frames are the
+    costly ones: on a beat, a box's cameras do not fall into step, and dropped frames do not make more of them.
+    """
+
+    def __init__(self, period_s: float = 0.0, phase: float | None = None) -> None:
+        self._period_s, self._phase = period_s, phase
+        self._previous: Frame | None = None
+        self._sums: tuple[float | None, ...] = ()
         self._measured_pts = self._changed_pts = 0.0
 
     def see(self, frame: Frame) -> Measures | None:
-        previous, gap = self._previous, frame.pts - self._previous.pts if self._last else None
-        follows = gap is not None and (previous.width, previous.height) == (frame.width, frame.height)
-        measures = None
-        # Measure now if waiting for one more frame would overrun the period. The 2% allows for rounded timestamps.
-        if not follows or frame.pts + (gap or 0) - self._measured_pts > self._period_s * 1.02:
-            measures = _measure(frame.y, previous.y if follows else None, gap)
-            # Frames in between are not read. The first two measures sum every pixel, so they show any change there.
-            if not (follows and self._last and self._last[:2] == measures[:2] and np.array_equal(previous.y, frame.y)):
-                self._changed_pts = frame.pts
-            self._last = measures = measures._replace(frozen_s=frame.pts - self._changed_pts)
-            self._measured_pts = frame.pts
-        previous.keep_luma(frame)
-        previous.pts = frame.pts
-        return measures
+        previous, self._previous = self._previous, frame
+        gap = frame.pts - previous.pts if previous else None
+        if previous and (previous.width, previous.height) != (frame.width, frame.height):
+            previous = None
+        if previous and not self._due(previous.pts, frame.pts):
+            return None
+        measures = _measure(frame.y, previous.y if previous else None, gap)
+        # Frames in between are not read. The first two measures sum every pixel, so they show any change there.
+        if not (previous and self._sums == measures[:2] and np.array_equal(previous.y, frame.y)):
+            self._changed_pts = frame.pts
+        self._sums, self._measured_pts = measures[:2], frame.pts
+        return measures._replace(frozen_s=frame.pts - self._changed_pts)
+
+    def _due(self, before: float, now: float) -> bool:
+        """The 1 and 2% allow for rounded timestamps."""
+        if self._phase is not None and (beat := 0.99 * self._period_s):
+            return (before / beat + self._phase) // 1 != (now / beat + self._phase) // 1
+        return now + (now - before) - self._measured_pts > self._period_s * 1.02  # the next frame would be too late
 
 
 @functools.lru_cache(64)
-def sampled_rows(shape: tuple[int, int]) -> np.ndarray:
+def sampled_rows(shape: tuple[int, int], pixels: int = SAMPLED_PIXELS) -> np.ndarray:
     height, width = shape
-    step = max(min(height * width // SAMPLED_PIXELS, height // 32), 1) | 1  # odd, so not in step with a codec's blocks
+    step = max(min(height * width // pixels, height // 32), 1) | 1  # odd, so not in step with a codec's blocks
     return np.arange(1 + step // 2, height - 4, step)
 
 

@@ -5,7 +5,6 @@ Each search gives a tally of counts. A feature is a ratio of tallies that were s
 
 import math
 
-import cv2
 import numpy as np
 
 from trackswitch.bank.boxes import CONFIDENT
@@ -28,11 +27,13 @@ _RISING = ("present", "score", "sure", "steady_score", "explained", "shown")
 _FREE = ("informed", "interval", "only_interval", "faint_beside", "area", "foreground")
 TRENDS = [1 if name in _RISING else 0 if name in _FREE else -1 for name in FEATURES]
 """Which way F may move as each feature grows."""
+SAMPLED_PIXELS = 12_000
 SURE = 0.5
 RECENT_S = 0.7
 STEADY_IOU, BESIDE_IOU = 0.25, 0.1
 STEADY_SHARE, POOL = 0.4, 0.05
 """Finds of which fewer are steady are rain or insects. A blob over more of the picture may be a pool of light."""
+MARGINS = np.array([1, 1, 1.2, 1.1])
 PRIOR = 0.3
 """Every ratio starts as if from this many poor finds."""
 SPARSE = 0.15
@@ -42,7 +43,7 @@ SPARSE = 0.15
 def picture_faults(measures: Measures, scene: Scene) -> np.ndarray:
     """Mostly of the conditioned picture at working size, so that a camera's resolution does not matter."""
     luma = scene.picture[0]
-    rows = sampled_rows(luma.shape)
+    rows = sampled_rows(luma.shape, SAMPLED_PIXELS)
     contrast, blur = damage.exposure(luma, rows)[1], damage.blur_level(luma, rows, damage.noise_level(luma, rows))
     faults = {
         "noisy": math.log(max(scene.noise / 4, 1)),
@@ -80,8 +81,7 @@ class Tallier:
             pools = (found[:, 2] * found[:, 3] > POOL * finds.mask.size) & (UNCLASSIFIED in finds.labels[:1])
             self.shows_objects = self._steadiness > 0 and finds.pts - self._pts < RECENT_S and (steady & ~pools).any()
         self._previous, self._pts = found, finds.pts
-        covered = boxes.paint(found * (1, 1, 1.2, 1.1), *finds.mask.shape)
-        shares = (cv2.countNonZero(mask) / covered.size for mask in (covered, finds.mask, covered & finds.mask))
+        shares = boxes.coverage(found * MARGINS, finds.mask)
         counts = 1, len(found), scores.sum(), np.count_nonzero(scores > SURE), steadies, scores @ steady
         return np.array([*counts, beside, faint.sum() - beside, *shares])
 

@@ -13,7 +13,7 @@ from trackswitch.book import Book
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
 from trackswitch.selector import evidence
-from trackswitch.selector.evidence import FEATURES, INFORMED, Tallier
+from trackswitch.selector.evidence import INFORMED, PICTURE, Tallier
 from trackswitch.selector.trials import RUNS
 from trackswitch.selector.window import Window
 from trackswitch_models.selectors import Models
@@ -24,6 +24,8 @@ GLIMPSE_S = 0.25
 """Objects seen for this long outweigh what the picture alone suggests."""
 GOOD_LOOK_S = 1.2
 """It takes this long before they decide trust or a switch, which a person at the picture's edge should not."""
+CHALLENGE_S = 0.9
+"""How often the trackers that are not running are predicted, and so how often a switch is considered."""
 FUSION_GAIN = 0.3
 """Two finders together do as well as the better, and the other makes up this share of what it can of the rest."""
 
@@ -82,8 +84,10 @@ class SceneFeatures(Predictor):
         self._tracks, self._picture, self._lately = Window(window), Window(window), Window(SUDDEN_S)
         self._tracks.add(0, np.array([1, 0, 0, 0, 0]))
         self._seen, self._pts, self._objects, self._tracking = Window(window), -math.inf, False, False
+        self._running = ""
 
     def notice(self, count: int, found: Mapping[str, Finds], source: str, book: Book) -> None:
+        self._running = source
         for name, finds in found.items():
             if name != FUSED:
                 self._finds[name].add(count, self._talliers[name](finds))
@@ -107,14 +111,14 @@ class SceneFeatures(Predictor):
         self._seen.add(count, np.array([step_s * (self._objects or self._tracking)]))
         self._pts, self._objects = scene.pts, False
         picture, tracks = self._picture.mean(count), evidence.track_features(self._tracks.total(count))
-        rows = {source: np.zeros((3, len(FEATURES)), np.float32) for source in sources}
-        for source, three in rows.items():
-            three[1:, len(INFORMED) :] = picture, self._lately.mean(scene.pts)
+        blind = [[*[0] * len(INFORMED), *row.tolist()] for row in (picture, self._lately.mean(scene.pts))]
+        rows = {}
+        for source in sources:
+            first = blind[0]
             if source in self._finds:
                 finds = evidence.finder_features(self._finds[source].total(count))
-                three[0, : len(INFORMED)] = 1, *picture.tolist(), *finds, *tracks
-            else:
-                three[0] = three[1]
+                first = [1, *blind[0][len(INFORMED) :], *finds, *tracks, *[0] * len(PICTURE)]
+            rows[source] = np.array([first, *blind], np.float32)
         return rows, max(self._seen.total(count).item(), 0.0)
 
 
@@ -127,11 +131,16 @@ class ScenePredictor(SceneFeatures):
         super().__init__(window)
         self._models, self._fused = models, FUSED in trackers
         self._members = {name: MEMBERS[name] for name in trackers if name != FUSED}
+        self._last, self._all_due = Forecast(), -math.inf
 
     def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
-        rows, seen_s = self.gather({member.source for member in self._members.values()}, count, measures, scene)
-        predicted, trust, weight = {}, {}, 1 - math.exp(-((seen_s / GOOD_LOOK_S) ** 3))
-        for name, member in self._members.items():
+        if everyone := scene.pts >= self._all_due or scene.learning:
+            self._all_due = scene.pts + CHALLENGE_S
+        members = {n: m for n, m in self._members.items() if everyone or m.source in self._running.split("+")}
+        rows, seen_s = self.gather({member.source for member in members.values()}, count, measures, scene)
+        predicted, trust = dict(self._last.predicted), dict(self._last.trust)
+        weight = 1 - math.exp(-((seen_s / GOOD_LOOK_S) ** 3))
+        for name, member in members.items():
             informed, blind, lately = self._models.predict(member.judged_as, rows[member.source]).tolist()
             predicted[name] = float(blend(informed, blind, seen_s))
             trust[name] = min(weight * informed + (1 - weight) * lately, lately + SUDDEN_DROP)
@@ -139,4 +148,5 @@ class ScenePredictor(SceneFeatures):
             for values in (predicted, trust):
                 low, high = sorted((values["net"], values["detector"]))
                 values[FUSED] = high + FUSION_GAIN * low * (1 - high)
-        return Forecast(predicted, trust, seen_s > GOOD_LOOK_S / 2)
+        self._last = Forecast(predicted, trust, everyone and seen_s > GOOD_LOOK_S / 2)
+        return self._last

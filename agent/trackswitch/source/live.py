@@ -108,7 +108,8 @@ class LiveSource:
                 self._check_size(frame.width, frame.height)
                 if frame.is_corrupt or frame.key_frame:
                     suspect_until = now + KEY_FRAME_WAIT_S if frame.is_corrupt else 0.0
-                yield Picture(frame, _seconds(frame.pts, tick), now < suspect_until, skipped=backlog.take_skipped())
+                stamp, borrowed = _seconds(frame.pts, tick), self._address.kind == "device"
+                yield Picture(frame, stamp, now < suspect_until, skipped=backlog.take_skipped(), borrowed=borrowed)
                 deadline = time.monotonic() + self._reading.timeout_s
             if now > deadline:
                 raise self._fault("undecodable", f"sends data that does not decode as {self.codec}")

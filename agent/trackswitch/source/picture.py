@@ -25,11 +25,14 @@ class Picture(NamedTuple):
     """Quarter turns anticlockwise that set it upright."""
     skipped: int = 0
     """Frames just before it that were not decoded, for want of time."""
+    borrowed: bool = False
+    """Its pixels may be a device's own memory, which goes when the device is closed."""
 
-    def into(self, frame: Frame) -> Frame:
-        frame.load(self.decoded).suspect = self.suspect
-        if self.turns:
-            frame.set_planes(np.rot90(frame.y, self.turns).copy(), np.rot90(frame.uv, self.turns, (1, 2)).copy())
+    def to_frame(self, number: int, pts: float) -> Frame:
+        frame = Frame(self.decoded, pts)
+        if self.turns or self.borrowed:
+            frame = Frame((np.rot90(frame.y, self.turns).copy(), np.rot90(frame.uv, self.turns, (1, 2)).copy()), pts)
+        frame.number, frame.suspect = number, self.suspect
         return frame
 
     def to_bgr(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import MIN_SIDE, Frame
+from trackswitch.frame import Frame
 from trackswitch.source.address import may_hold_password
 from trackswitch.source.image_folder import ImageFolder
 from trackswitch.source.picture import Picture
@@ -36,11 +36,8 @@ class Recording:
         """Frames, where the file says."""
 
     def __iter__(self) -> Iterator[Frame]:
-        """One Frame, refilled each time. Its pts starts at 0 and always increases."""
-        frame = Frame.blank(MIN_SIDE, MIN_SIDE)
-        for number, (pts, picture) in enumerate(self.pictures(), 1):
-            frame.number, frame.pts = number, pts
-            yield picture.into(frame)
+        """The pts starts at 0 and always increases."""
+        return (picture.to_frame(number, pts) for number, (pts, picture) in enumerate(self.pictures(), 1))
 
     def images(self) -> Iterator[np.ndarray]:
         """A new uint8 BGR array (height, width, 3) for each frame."""

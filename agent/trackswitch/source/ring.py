@@ -5,55 +5,43 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from trackswitch.frame import MIN_SIDE, Frame
-from trackswitch.source.picture import Picture
+from trackswitch.frame import Frame
 
 SLOTS = 6
 STALE_S = 0.25
 
 
-@dataclass(slots=True)
-class Slot:
+class Slot(NamedTuple):
     frame: Frame
-    arrived: float = 0.0
+    arrived: float
     """When it was decoded, on the monotonic clock."""
 
 
 class Ring:
-    """Fixed slots, whose planes are reallocated only when the picture changes size.
+    """A fixed number of slots. The pixels stay in the decoder's pool of buffers, so nothing is copied.
 
     A short burst, as networks deliver, is analysed in order. Once a frame has gone stale or been overwritten,
     analysis jumps to the newest, so that latency stays flat.
     """
 
     def __init__(self) -> None:
-        self._free = [Slot(Frame.blank(MIN_SIDE, MIN_SIDE)) for _ in range(SLOTS)]
-        self._waiting: deque[Slot] = deque()
+        self._waiting: deque[Slot] = deque(maxlen=SLOTS)
         self._changed = threading.Condition(threading.Lock())
-        self._overflowed = self._woken = False
+        self._overflowed = self._woken = self._lent = False
         self.dropped = 0
 
     @property
     def in_use(self) -> bool:
         """Whether any frame is waiting or being analysed."""
-        return len(self._free) < SLOTS
+        return bool(self._waiting) or self._lent
 
-    def put(self, picture: Picture, number: int, pts: float, unix_time: float) -> None:
-        arrived = time.monotonic()
+    def put(self, frame: Frame) -> None:
         with self._changed:
-            self.dropped += not self._free
-            self._overflowed |= not self._free
-            slot = self._free.pop() if self._free else self._waiting.popleft()  # the last freed is still in cache
-        try:
-            frame = picture.into(slot.frame)
-        except Exception:
-            self._free.append(slot)
-            raise
-        frame.number, frame.pts, frame.time, slot.arrived = number, pts, unix_time, arrived
-        with self._changed:
-            self._waiting.append(slot)
+            if len(self._waiting) == SLOTS:
+                self.dropped, self._overflowed = self.dropped + 1, True
+            self._waiting.append(Slot(frame, time.monotonic()))
             self._changed.notify()
 
     def count_dropped(self, frames: int) -> None:
@@ -74,16 +62,15 @@ class Ring:
             self._changed.notify()
 
     @contextlib.contextmanager
-    def take(self) -> Iterator[Slot]:
-        """Lends the next frame. Call it after `wait` has said that there is one."""
+    def take(self) -> Iterator[list[Slot]]:
+        """Lends the frames to analyse, in order. Call it after `wait` has said that there is one."""
         with self._changed:
-            if self._overflowed or time.monotonic() - self._waiting[0].arrived > STALE_S:
-                while len(self._waiting) > 1:
-                    self._free.append(self._waiting.popleft())
-                    self.dropped += 1
-            slot, self._overflowed = self._waiting.popleft(), False
+            slots, self._lent = list(self._waiting), True
+            if self._overflowed or time.monotonic() - slots[0].arrived > STALE_S:
+                self.dropped, slots = self.dropped + len(slots) - 1, slots[-1:]
+            self._waiting.clear()
+            self._overflowed = False
         try:
-            yield slot
+            yield slots
         finally:
-            with self._changed:
-                self._free.append(slot)
+            self._lent = False

@@ -9,7 +9,6 @@ import cv2
 import cyclopts
 import numpy as np
 
-from trackswitch.frame import Frame
 from trackswitch.lab.speed import clips, composed, growth, key_frames, peers, timing
 from trackswitch.lab.speed.timing import Work, compare
 from trackswitch.quality import Meter
@@ -68,7 +67,7 @@ def main(
 
 
 def _measures(clip: Path, repeats: int) -> None:
-    frames = [Frame(frame.y.copy(), frame.uv, frame.pts) for frame in itertools.islice(Recording(clip), 61)]
+    frames = list(itertools.islice(Recording(clip), 61))
     pairs = [(frame.y, previous.y) for previous, frame in itertools.pairwise(frames)]
 
     def kernels(luma: np.ndarray, previous: np.ndarray) -> tuple[float, float, float]:
