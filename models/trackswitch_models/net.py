@@ -21,7 +21,7 @@ SUPPRESS_IOU, VOTE_IOU = 0.5, 0.6
 LEAST_SIDE = 2.0
 
 
-@functools.lru_cache(16)
+@functools.lru_cache(256)
 def cells(height: int, width: int) -> np.ndarray:
     """float32 (cells, 3) rows of centre x, centre y and stride, in the order of the net's output."""
     levels = []
