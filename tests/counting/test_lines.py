@@ -3,6 +3,12 @@ import numpy as np
 import pytest
 
 from support.monitoring import EPOCH, Stage, monitoring
+from support.tracking import SMALL, events, frames
+from trackswitch import Pipeline, Tracking
+from trackswitch.lab.simulator import Scene, Walker
+from trackswitch.messages import LineEvent, Switch
+from trackswitch.monitor import Monitor
+from trackswitch.selector.predictors import Forecast, Predictor
 
 GATE = {"gate": {"points": [[0.5, 0.8], [0.5, 0.4]]}}
 
@@ -80,3 +86,19 @@ def test_totals_outlast_a_reload_that_drops_the_line():
 def test_a_bad_shape_is_refused(tables, cause):
     with pytest.raises(msgspec.ValidationError, match=cause):
         monitoring(**tables)
+
+
+@pytest.mark.parametrize("first", ["net", "cc"])
+def test_a_walker_is_counted_once_though_the_tracker_keeps_switching_on_the_line(first):
+    class Fickle(Predictor):
+        def predict(self, count, measures, scene):
+            favourite = first if scene.pts < 4 else ("cc", "net", "ms", "net", "pf")[int(scene.pts / 0.8) % 5]
+            predicted = {name: float(name == favourite) for name in ("cc", "ms", "pf", "net")}
+            return Forecast(predicted, predicted)
+
+    walker = Walker([(1, 0.0, 0.7), (4.5, 0.5, 0.7), (9, 0.5, 0.7), (12, 0.9, 0.7)], colour=(40, 40, 200))
+    pipeline, monitor = Pipeline(Tracking(dwell_s=0), predictor=Fickle()), Monitor(monitoring(lines=GATE))
+    analysed = [(frame, pipeline.process(frame)) for frame in frames(Scene([walker], seconds=12, **SMALL))]
+    crossings = [event for pair in analysed for event in monitor.observe(*pair) if isinstance(event, LineEvent)]
+    assert sum(4 < switch.pts < 9 for switch in events([analysis for _, analysis in analysed], Switch)) >= 5
+    assert [(crossing.id, crossing.direction) for crossing in crossings] == [(1, "in")]

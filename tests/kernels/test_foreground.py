@@ -69,6 +69,20 @@ def test_box_geometry_agrees_with_pixels():
     np.testing.assert_allclose(boxes.fill_share(found, masks[0]), shared[0] / size.prod(1))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_nesting_and_coverage_agree_with_pixels(seed):
+    rng = np.random.default_rng(seed)
+    low, size = rng.integers(0, 12, (14, 2)), rng.integers(1, 30, (14, 2))
+    found, scores, kinds = boxes.centred(np.hstack([low, low + size]).astype(float)), rng.random(14), np.arange(14) % 2
+    np.testing.assert_array_equal(found, np.hstack([low + size / 2, size]))
+    masks = np.array([boxes.paint(box[None], 50, 50) for box in found])
+    inside = (masks[:, None] & masks).sum((2, 3)) > 0.8 * size.prod(1)[:, None]
+    expected = (inside & (scores > scores[:, None]) & (kinds == kinds[:, None])).any(1)
+    np.testing.assert_array_equal(boxes.nested(found, scores, kinds, 0.8), expected)
+    painted, mask = masks.any(0), (rng.random((50, 50)) < 0.3).astype(np.uint8)
+    assert boxes.coverage(found, mask) == pytest.approx((painted.mean(), mask.mean(), (painted & mask).mean()))
+
+
 def red_box_at(x, y):
     picture = np.stack([textured(3), *np.full((2, 144, 192), 128, np.uint8)])
     picture[:, y - 20 : y + 20, x - 10 : x + 10] = np.array([90, 100, 200])[:, None, None]

@@ -10,6 +10,7 @@ from trackswitch import Frame, Pipeline, Tracking, TrackswitchError
 from trackswitch.bank.net import NetFinder
 from trackswitch.lab.simulator import Scene, Vehicle, Walker
 from trackswitch.messages import TrackEnd, TrackStart
+from trackswitch_models.net import Net
 
 TRACKERS = ["cc", "ms", "pf", "net", "auto"]
 
@@ -154,3 +155,30 @@ def test_quality_comes_five_times_a_second(rate):
     pipeline, count = Pipeline(Tracking(tracker="net", working_width=128)), round(4 * rate)
     measured = [pipeline.process(Frame.blank(64, 48, i / rate)).quality for i in range(count)]
     assert min(20, count) <= sum(map(bool, measured)) <= 30
+
+
+@pytest.mark.parametrize("rate", [4, 7, 15, 29.97])
+def test_live_cameras_keep_that_rate_on_beats_of_their_own(rate):
+    cameras = [Pipeline(Tracking(tracker="net", working_width=128), live=True) for _ in range(6)]
+    measured = np.array(
+        [[bool(p.process(Frame.blank(64, 48, i / rate)).quality) for p in cameras] for i in range(round(4 * rate))]
+    )
+    assert set(measured.sum(0)) <= ({16} if rate == 4 else {20, 21, 22})
+    assert rate < 15 or measured[1:].sum(1).max() <= 3
+
+
+def test_a_hurried_camera_leaves_out_every_other_search_and_keeps_its_tracks():
+    scene, pipeline = two_walkers(), Pipeline()
+    analyses = [pipeline.process(frame, hurried=True) for frame in frames(scene)]
+    assert [analysis.hurried for analysis in analyses[30:46] if analysis.quality].count(True) == 4
+    assert all(ids([analysis]) == {1, 2} for analysis in analyses[30:])
+    assert scored(scene, analyses).hota > 50
+
+
+def test_the_net_searches_only_a_part_of_a_quiet_picture_between_sweeps(monkeypatch):
+    shapes, detect = [], Net.detect
+    monkeypatch.setattr(Net, "detect", lambda *given: shapes.append(given[1].shape[1:]) or detect(*given))
+    scene = Scene([Walker([(1, 0.0, 0.7), (8, 0.8, 0.7)], colour=(40, 40, 200))], seconds=8, **SMALL)
+    assert scored(scene, track(scene)).hota > 60
+    assert shapes[-20:].count((288, 384)) == 4
+    assert np.median(np.prod(shapes[-20:], 1)) < 288 * 384 / 3

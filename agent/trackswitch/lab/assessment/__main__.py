@@ -18,6 +18,7 @@ from trackswitch.lab.simulator import Scene
 from trackswitch.messages import TrackStart
 from trackswitch.pipeline import Pipeline
 from trackswitch.settings import Tracking
+from trackswitch.source.recording import Recording
 
 SPELL_S = 3
 app = App()
@@ -25,7 +26,14 @@ app = App()
 
 @app.command
 def sequences(
-    paths: list[Path], /, *, detector: str | None = None, changing: bool = False, paper: bool = False, jobs: int = -1
+    paths: list[Path],
+    /,
+    *,
+    detector: str | None = None,
+    changing: bool = False,
+    paper: bool = False,
+    only_auto: bool = False,
+    jobs: int = -1,
 ) -> None:
     """Print HOTA by the part of each folder's name before and after a dot, then how `auto` behaved.
 
@@ -35,6 +43,8 @@ def sequences(
         Give each sequence a new condition every three seconds.
     paper
         Assess the paper's profile.
+    only_auto
+        Leave out the fixed trackers, which take most of the time.
     """
     fixed = ["cc", "ms", "pf", *([] if paper else ["net"])]
     systems = {name: Tracking(tracker=name, profile="paper" if paper else "default") for name in (*fixed, "auto")}
@@ -42,8 +52,10 @@ def sequences(
     if detector:
         systems |= {name: Tracking(tracker=name, detector=detector) for name in ("detector", "net+detector")}
         systems["auto+"], choices["auto+"] = Tracking(detector=detector), [*fixed, "detector", "net+detector"]
+    if only_auto:
+        systems, choices = {auto: systems[auto] for auto in choices}, {auto: [auto] for auto in choices}
     opened = [_changing(s) if changing else s for s in map(open_sequence, paths)]
-    results = Parallel(jobs)(delayed(_assess)(sequence, systems) for sequence in opened)
+    results = Parallel(jobs)(delayed(_assess)(sequence, systems, changing) for sequence in opened)
     table = [
         {name: outcome.hota for name, outcome in result.items()}
         | {f"perfect{auto[4:]}": max(result[name].hota for name in among) for auto, among in choices.items()}
@@ -74,9 +86,11 @@ def empty(minutes: int = 10) -> None:
     print(f"{started} false tracks in {minutes} minutes")
 
 
-def _assess(sequence: Sequence, systems: dict[str, Tracking]) -> dict[str, Outcome]:
+def _assess(sequence: Sequence, systems: dict[str, Tracking], changing: bool) -> dict[str, Outcome]:
+    """Frames come straight from the decoder, as for `track`, unless they have to be drawn on."""
     cv2.setNumThreads(1)
-    return assess(sequence, systems)
+    frames = Recording(sequence.layout.pictures) if sequence.layout and not changing else sequence.frames()
+    return assess(sequence, frames, systems)
 
 
 def _describe(name: str, outcomes: list[Outcome], minutes: float) -> None:

@@ -1,9 +1,11 @@
 """Running `auto` and every fixed tracker on one sequence."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from trackswitch.frame import Frame
 from trackswitch.lab.scoring import frame_counts, score
 from trackswitch.lab.sequence import Sequence
 from trackswitch.messages import Switch
@@ -30,9 +32,9 @@ class _Run:
     switches: int = 0
 
 
-def assess(sequence: Sequence, systems: dict[str, Tracking]) -> dict[str, Outcome]:
+def assess(sequence: Sequence, frames: Iterable[Frame], systems: dict[str, Tracking]) -> dict[str, Outcome]:
     runs = {name: _Run(Pipeline(settings)) for name, settings in systems.items()}
-    for frame in sequence.frames():
+    for frame in frames:
         for run in runs.values():
             analysis = run.pipeline.process(frame)
             tracks, quality = analysis.tracks, analysis.quality
