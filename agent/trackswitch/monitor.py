@@ -73,11 +73,13 @@ class Monitor:
             return events
 
     def observe(self, frame: Frame, analysis: Analysed) -> list[Event]:
+        """Call before publishing `analysis`, as an alarm may lower its `reliable` and `predicted`."""
         tracks = analysis.tracks
         events: list[Event] = []
         with self._lock:
             if analysis.quality:
                 events += self._health.observe(frame, analysis.quality, tracks)
+            self._health.qualify(tracks, analysis.quality)
             if analysis.events or not 0 <= tracks.pts - self._counted < COUNT_EVERY_S:
                 events += self._count(tracks, analysis.events, frame.time)
         for event in events:

@@ -70,7 +70,7 @@ class Pipeline:
         self._count, self._pts = 0, -math.inf
 
     def process(self, frame: Frame, hurried: bool = False) -> Analysis:
-        """`hurried` says that the frame is late. Then every other search is left out, which dropping it would not do."""
+        """`hurried` says that the frame is late. Then up to every other search is left out."""
         events = self._begin(frame)
         selector, active = self._selector, self._selector.active
         measures = self._meter.see(frame)

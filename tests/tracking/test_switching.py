@@ -73,7 +73,7 @@ def test_a_failing_net_is_not_swapped_for_failing_blobs():
         lambda image, rng: images.gaussian_noise(images.gain(image, 0.01), 0.01, rng),
         lambda image, _: images.defocus(image, 50),
         lambda image, _: images.gain(image, 40),
-        lambda image, _: effects.cloth(np.random.default_rng(1))(image, 2, 1),
+        lambda image, _: effects.box(np.random.default_rng(1))(image, 2, 1),
     ],
     ids=["speckle", "blackout", "defocus", "dazzle", "cover"],
 )

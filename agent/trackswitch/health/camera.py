@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from trackswitch.counting.settings import Polygon
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
+from trackswitch.health.diagnosis import COVERED
 from trackswitch.health.frozen import FreezeJudge
 from trackswitch.health.latch import MOMENT_S, Latch
 from trackswitch.health.look import Look, Sight, take_look
@@ -34,6 +35,13 @@ class Health:
     def alarms(self) -> list[ActiveAlarm]:
         """The gravest first."""
         return [latch.alarm for latch in self._latches.values() if latch.alarm]
+
+    def qualify(self, tracks: Tracks, quality: Quality | None) -> None:
+        """Take back the trust that a frozen, covered or turned picture can earn by looking like a healthy one."""
+        frozen, changed = self._latches["ImageFrozen"].alarm, self._latches["GlobalSceneChange"].alarm
+        tracks.reliable &= not (frozen or changed)
+        if quality and (frozen or (changed and changed.detail == COVERED)):
+            quality.predicted = dict.fromkeys(quality.predicted, 0.0)
 
     def configure(self, alarms: Mapping[AlarmName, AlarmSettings], ignore: Sequence[Polygon]) -> list[Alarm]:
         self._sight = Sight(ignore)

@@ -9,17 +9,20 @@ import numpy as np
 
 from trackswitch.bank.boxes import CONFIDENT
 from trackswitch.bank.finds import Finds
+from trackswitch.bank.proof import STIRRED
 from trackswitch.book import Book
+from trackswitch.book.book import boxes_of
 from trackswitch.book.entry import UNCLASSIFIED
 from trackswitch.quality import Measures
 from trackswitch.quality.meter import sampled_rows
 from trackswitch.scene import Scene
+from trackswitch.scene.conditioning import resize
 from trackswitch_kernels import boxes, damage, quality
 
-PICTURE = ("noisy", "drowned", "speckled", "soft", "blurred", "flat", "clipped", "young", "interval")
+PICTURE = ("noisy", "drowned", "speckled", "soft", "blurred", "smeared", "flat", "clipped", "young", "interval")
 """Each is a fault, and about 0 in any healthy picture. Measures that tell healthy views apart made errors larger."""
 FINDS = ("present", "score", "sure", "steady_score", "faint_beside", "faint_alone", "area", "foreground", "explained")
-TRACKS = ("shown", "unproven", "lost")
+TRACKS = ("shown", "weak", "doubled", "unproven", "lost")
 INFORMED = ("informed", *PICTURE, *FINDS, *TRACKS)
 FEATURES = [*INFORMED, *(f"only_{name}" for name in PICTURE)]
 """A row fills either the first part, or the second: what the picture alone suggests."""
@@ -29,8 +32,10 @@ TRENDS = [1 if name in _RISING else 0 if name in _FREE else -1 for name in FEATU
 """Which way F may move as each feature grows."""
 SAMPLED_PIXELS = 12_000
 SURE = 0.5
+WEAK_SCORES = 0.3, 0.6
+"""A track is wholly weak at the first, and not at all at the second."""
 RECENT_S = 0.7
-STEADY_IOU, BESIDE_IOU = 0.25, 0.1
+STEADY_IOU, BESIDE_IOU, SAME_IOU = 0.25, 0.1, 0.5
 STEADY_SHARE, POOL = 0.4, 0.05
 """Finds of which fewer are steady are rain or insects. A blob over more of the picture may be a pool of light."""
 MARGINS = np.array([1, 1, 1.2, 1.1])
@@ -44,13 +49,16 @@ def picture_faults(measures: Measures, scene: Scene) -> np.ndarray:
     """Mostly of the conditioned picture at working size, so that a camera's resolution does not matter."""
     luma = scene.picture[0]
     rows = sampled_rows(luma.shape, SAMPLED_PIXELS)
-    contrast, blur = damage.exposure(luma, rows)[1], damage.blur_level(luma, rows, damage.noise_level(luma, rows))
+    contrast, noise = damage.exposure(luma, rows)[1], damage.noise_level(luma, rows)
+    resize(luma, small := np.empty((luma.shape[0] // 4, luma.shape[1] // 4), np.uint8))
+    fine, coarse = damage.blur_level(luma, rows, noise), damage.blur_level(small, sampled_rows(small.shape), noise / 4)
     faults = {
         "noisy": math.log(max(scene.noise / 4, 1)),
         "drowned": math.log(max(7 * (scene.noise + 0.3) / (contrast + 0.2), 1)),
         "speckled": measures.speckle**2,
-        "soft": max(blur - 0.35, 0),
-        "blurred": max(blur - 0.6, 0),
+        "soft": max(fine - 0.35, 0),
+        "blurred": max(coarse - 0.3, 0),
+        "smeared": max(coarse - 0.55, 0),
         "flat": math.log(max(1 / (quality.signal_activity(luma) + 0.05), 1)),
         "clipped": (measures.clipped_dark + measures.clipped_bright) ** 3,
         "young": math.exp(-scene.age_s),
@@ -72,7 +80,8 @@ class Tallier:
         confident = finds.scores >= CONFIDENT
         found, scores, faint = finds.boxes[confident], finds.scores[confident], finds.scores[~confident]
         steady = boxes.nearest_overlap(found, self._previous) > STEADY_IOU
-        beside = faint @ (boxes.nearest_overlap(finds.boxes[~confident], found) > BESIDE_IOU)
+        touching = boxes.nearest_overlap(finds.boxes[~confident], found) > BESIDE_IOU
+        beside, alone = faint @ touching, faint @ (~touching & (finds.filled[~confident] > STIRRED))
         steadies = np.count_nonzero(steady)
         self._steadiness = 0.9 * self._steadiness + steadies - STEADY_SHARE * len(found)
         if self._pts == -math.inf:
@@ -83,7 +92,7 @@ class Tallier:
         self._previous, self._pts = found, finds.pts
         shares = boxes.coverage(found * MARGINS, finds.mask)
         counts = 1, len(found), scores.sum(), np.count_nonzero(scores > SURE), steadies, scores @ steady
-        return np.array([*counts, beside, faint.sum() - beside, *shares])
+        return np.array([*counts, beside, alone, *shares])
 
 
 def finder_features(tally: np.ndarray) -> list[float]:
@@ -105,14 +114,17 @@ def finder_features(tally: np.ndarray) -> list[float]:
 
 def tally_tracks(finds: Finds, book: Book) -> np.ndarray:
     """What the running tracker has made of its finds, as `track_features` reads it."""
-    shown = sum(entry.believed for entry in book.entries)
+    shown, (low, high) = [entry for entry in book.entries if entry.believed], WEAK_SCORES
+    weak = sum(min(max((high - entry.score) / (high - low), 0), 1) ** 2 for entry in shown)
+    overlaps = boxes.nearest_overlap(finds.boxes, boxes_of(shown))
+    doubled = np.maximum(finds.scores - 0.1, 0) @ ((overlaps > BESIDE_IOU / 2) & (overlaps < SAME_IOU))
     unproven = sum(not entry.confirmed and not entry.missed for entry in book.entries)
-    lost = sum(entry.confirmed for entry in book.entries) - shown
-    return np.array([1, np.count_nonzero(finds.scores >= CONFIDENT), shown, unproven, lost])
+    lost = sum(entry.confirmed for entry in book.entries) - len(shown)
+    return np.array([1, np.count_nonzero(finds.scores >= CONFIDENT), len(shown), weak, doubled, unproven, lost])
 
 
 def track_features(tally: np.ndarray) -> list[float]:
     """TRACKS, from a sum of tallies. They say how hard the scene is, so they stand for every tracker."""
-    searches, found, shown, unproven, lost = tally.tolist()
-    usual = found + SPARSE * searches
-    return [min((2 * shown + PRIOR) / (shown + found + PRIOR), 1), unproven / (usual + unproven), lost / (usual + lost)]
+    searches, found, shown, weak, *troubles = tally.tolist()
+    shares = (count / (found + SPARSE * searches + count) for count in troubles)
+    return [min((2 * shown + PRIOR) / (shown + found + PRIOR), 1), weak / (shown + PRIOR), *shares]

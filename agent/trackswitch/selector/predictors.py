@@ -13,13 +13,13 @@ from trackswitch.book import Book
 from trackswitch.quality import Measures
 from trackswitch.scene import Scene
 from trackswitch.selector import evidence
-from trackswitch.selector.evidence import INFORMED, PICTURE, Tallier
+from trackswitch.selector.evidence import INFORMED, PICTURE, TRACKS, Tallier
 from trackswitch.selector.trials import RUNS
 from trackswitch.selector.window import Window
 from trackswitch_models.selectors import Models
 
 SUDDEN_S, SUDDEN_DROP = 1.0, 0.1
-"""Trust does not wait for the window: it is never more than this above what the last second's picture allows."""
+"""Trust does not wait for the window when the last second's picture allows an F that is this much lower."""
 GLIMPSE_S = 0.25
 """Objects seen for this long outweigh what the picture alone suggests."""
 GOOD_LOOK_S = 1.2
@@ -82,7 +82,7 @@ class SceneFeatures(Predictor):
         self._talliers: defaultdict[str, Tallier] = defaultdict(Tallier)
         self._finds: defaultdict[str, Window] = defaultdict(lambda: Window(window, RUNS))
         self._tracks, self._picture, self._lately = Window(window), Window(window), Window(SUDDEN_S)
-        self._tracks.add(0, np.array([1, 0, 0, 0, 0]))
+        self._tracks.add(0, np.eye(2 + len(TRACKS))[0])
         self._seen, self._pts, self._objects, self._tracking = Window(window), -math.inf, False, False
         self._running = ""
 
@@ -143,7 +143,7 @@ class ScenePredictor(SceneFeatures):
         for name, member in members.items():
             informed, blind, lately = self._models.predict(member.judged_as, rows[member.source]).tolist()
             predicted[name] = float(blend(informed, blind, seen_s))
-            trust[name] = min(weight * informed + (1 - weight) * lately, lately + SUDDEN_DROP)
+            trust[name] = weight * informed * min((lately + SUDDEN_DROP) / (blind + 1e-6), 1) + (1 - weight) * lately
         if self._fused:
             for values in (predicted, trust):
                 low, high = sorted((values["net"], values["detector"]))

@@ -94,11 +94,14 @@ def _assess(sequence: Sequence, systems: dict[str, Tracking], changing: bool) ->
 
 
 def _describe(name: str, outcomes: list[Outcome], minutes: float) -> None:
-    predicted, measured, reliable = np.concatenate([outcome.windows for outcome in outcomes]).T
+    predicted, measured, reliable, sampled = np.concatenate([outcome.windows for outcome in outcomes]).T
     switches = sum(outcome.switches for outcome in outcomes)
     print(f"{name}: {switches} switches in {minutes:.1f} minutes")
-    error, constant = np.abs(predicted - measured).mean(), np.abs(np.median(measured) - measured).mean()
-    print(f"  predicted is {error:.3f} from the measured F; the best constant is {constant:.3f}")
+    for title, rows in (("at every frame", np.s_[:]), ("at every quality message", sampled > 0)):
+        error, constant = (
+            np.abs(guess - measured[rows]).mean() for guess in (predicted[rows], np.median(measured[rows]))
+        )
+        print(f"  {title}, predicted is {error:.3f} from the measured F; the best constant is {constant:.3f}")
     for title, chosen in (("F < 0.3", measured < 0.3), ("F > 0.7", measured > 0.7)):
         print(f"  reliable in {int(reliable[chosen].sum())} of {chosen.sum()} windows with {title}")
 

@@ -21,14 +21,14 @@ class Outcome:
     hota: float
     switches: int
     windows: np.ndarray
-    """Rows of predicted F, measured F and `reliable`, for each measured frame whose window holds objects."""
+    """For each frame whose window holds objects: predicted F, measured F, `reliable`, and whether it was measured."""
 
 
 @dataclass
 class _Run:
     pipeline: Pipeline
     rows: list[tuple[float, ...]] = field(default_factory=list)
-    predictions: list[tuple[int, float, bool]] = field(default_factory=list)
+    predictions: list[tuple[float, bool, bool]] = field(default_factory=list)
     switches: int = 0
 
 
@@ -40,15 +40,14 @@ def assess(sequence: Sequence, frames: Iterable[Frame], systems: dict[str, Track
             tracks, quality = analysis.tracks, analysis.quality
             run.rows += mot_rows(tracks)
             run.switches += sum(isinstance(event, Switch) for event in analysis.events)
-            if quality:
-                run.predictions.append((frame.number, quality.predicted[tracks.tracker], tracks.reliable))
+            predicted = quality.predicted[tracks.tracker] if quality else run.predictions[-1][0]
+            run.predictions.append((predicted, tracks.reliable, bool(quality)))
     return {name: _outcome(sequence, run) for name, run in runs.items()}
 
 
 def _outcome(sequence: Sequence, run: _Run) -> Outcome:
     tracks = np.array(run.rows, float).reshape(-1, 9)
     counts = frame_counts(sequence.labels, tracks, sequence.length)
-    numbers, predicted, reliable = np.array(run.predictions).T
-    measured = counts.f_over(WINDOW)[numbers.astype(int) - 1]
-    windows = np.column_stack([predicted, measured, reliable])[np.isfinite(measured)]
+    measured = counts.f_over(WINDOW)
+    windows = np.insert(np.array(run.predictions), 1, measured, axis=1)[np.isfinite(measured)]
     return Outcome(score(sequence.labels, tracks).hota, run.switches, windows)

@@ -22,7 +22,8 @@ SIMULATED_RATES = (3, 5, 5, 7, 10)
 CONDITIONS: list[list[tuple[str, float, float]]] = [
     [], [], [], [("speckle", 0.02, 0.25)], [("speckle", 0.2, 0.9)], [("noise", 0.03, 0.25)], [("noise", 0.2, 1.2)],
     [("gain", 0.15, 0.6)], [("gain", 0.01, 0.1), ("noise", 0.005, 0.02)], [("gain", 1.5, 3)], [("gain", 3, 30)],
-    [("crf", 30, 51)], [("size", 0.1, 0.5)], [("defocus", 1.5, 6)], [("defocus", 6, 60)], [("motion", 5, 40)],
+    [("crf", 30, 51)], [("size", 0.1, 0.5)], [("defocus", 1.5, 6)], [("defocus", 4, 12)], [("defocus", 12, 60)],
+    [("motion", 5, 40)],
     [("night", 0.03, 0.4), ("crf", 24, 32)], [("fog", 0.5, 6)], [("rain", 0.2, 2)], [("cover", 1, 1)],
 ]  # fmt: skip
 """Families with the range of their levels. They reach ruin, so that the selector learns what failure looks like."""
