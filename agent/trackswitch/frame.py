@@ -34,8 +34,13 @@ class Frame:
 
     def __init__(self, picture: av.VideoFrame | tuple[np.ndarray, np.ndarray], pts: float = 0.0) -> None:
         """From a decoder's picture, or from the planes `y` and `uv`."""
-        self._decoded, self._y, self._uv = (None, *picture) if isinstance(picture, tuple) else (picture, None, None)
-        self.height, self.width = picture[0].shape if isinstance(picture, tuple) else (picture.height, picture.width)
+        self._decoded: av.VideoFrame | None = None
+        self._y: np.ndarray | None = None
+        self._uv: np.ndarray | None = None
+        if isinstance(picture, tuple):
+            (self._y, self._uv), (self.height, self.width) = picture, picture[0].shape
+        else:
+            self._decoded, self.height, self.width = picture, picture.height, picture.width
         check_size(self.width, self.height)
         self.pts = pts
         """Seconds on the stream's clock."""

@@ -121,3 +121,10 @@ def test_a_blind_detector_costs_nothing_and_is_dropped(tmp_path):
     assert [a.tracks.tracks for a in analyses] == [a.tracks.tracks for a in track(scene)]
     assert [switch.to for switch in events(analyses, Switch)] == ["net"]
     assert [a.quality for a in analyses if a.quality][-1].predicted["detector"] < 0.4
+
+
+def test_a_blind_detector_on_its_own_is_not_reliable_though_the_picture_is_good(tmp_path):
+    blind = save(tmp_path / "blind.onnx", [np.zeros((1, CELLS, 85))])
+    analyses = track(two_walkers(), tracker="detector", detector=blind)
+    assert not any(analysis.tracks.reliable for analysis in analyses[45:])
+    assert [a.quality for a in analyses if a.quality][-1].predicted["detector"] < 0.3

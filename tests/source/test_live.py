@@ -72,8 +72,8 @@ def test_after_a_small_step_back_the_stamps_are_followed_again():
 def drain(ring):
     numbers = []
     while ring.wait(0):
-        with ring.take() as slots:
-            numbers += [slot.frame.number for slot in slots]
+        with ring.take() as slot:
+            numbers.append(slot.frame.number)
     return numbers
 
 
@@ -90,7 +90,7 @@ def test_the_ring_passes_a_burst_and_jumps_a_backlog(monkeypatch):
     put(1)
     with ring.take() as held:
         put(3 * SLOTS)
-        assert [slot.frame.number for slot in held] == [4], "a frame in use is never overwritten"
+        assert held.frame.number == 4, "a frame in use is never overwritten"
     assert (drain(ring), ring.dropped) == ([4 + 3 * SLOTS], 3 * SLOTS - 1)
     put(2)
     monkeypatch.setattr("trackswitch.source.ring.STALE_S", -1)

@@ -47,7 +47,7 @@ class BoxTracker:
                 _measure(entry, boxes[index], scores[index], finds.pts)
                 entry.vote(finds.labels[index], scores[index])
                 if not frame.suspect:
-                    self._sceptic.weigh(entry, proofs[index], filled[index])
+                    self._sceptic.weigh(entry, proofs[index], filled[index], finds.cropped)
                 if entry.score >= FADED:
                     entry.sight(None if covered else finds.looks[index])
         self._sceptic.review(entries, frame.pts)
@@ -56,7 +56,7 @@ class BoxTracker:
         for index in sorted(set(np.flatnonzero(finds.scores > DOUBTFUL).tolist()) - set(pairs.values())):
             entry = Entry(boxes[index], finds.looks[index], frame.pts, scores[index])
             entry.vote(finds.labels[index], scores[index])
-            self._sceptic.weigh(entry, proofs[index], filled[index])
+            self._sceptic.weigh(entry, proofs[index], filled[index], finds.cropped)
             book.add(entry)
 
 

@@ -1,7 +1,7 @@
 """What a finder proposes, and pairing that with the book's entries."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -30,6 +30,8 @@ class Finds:
     """The share of each box that is foreground."""
     mask: np.ndarray
     """The foreground of that picture."""
+    cropped: bool = False
+    """Only a part was searched. With less around it, a bit of scenery can score higher."""
 
     @classmethod
     def in_scene(cls, scene: Scene, corners: np.ndarray, scores: np.ndarray, labels: list[str]) -> Self:
@@ -52,13 +54,13 @@ class Finds:
         columns = zip(*((part.boxes, part.scores, part.looks, part.filled) for part in parts), strict=True)
         found, scores, looks, filled = map(np.concatenate, columns)
         labels = [label for part in parts for label in part.labels]
-        return cls(parts[0].pts, found, scores, labels, looks, filled, parts[0].mask)
+        return cls(
+            parts[0].pts, found, scores, labels, looks, filled, parts[0].mask, any(part.cropped for part in parts)
+        )
 
     def take(self, rows: np.ndarray) -> "Finds":
-        labels = [self.labels[row] for row in rows]
-        return Finds(
-            self.pts, self.boxes[rows], self.scores[rows], labels, self.looks[rows], self.filled[rows], self.mask
-        )
+        columns = {name: getattr(self, name)[rows] for name in ("boxes", "scores", "looks", "filled")}
+        return replace(self, labels=[self.labels[row] for row in rows], **columns)
 
 
 class Finder:

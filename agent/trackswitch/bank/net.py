@@ -33,6 +33,7 @@ class NetFinder(Finder):
         rows[:, :4] += np.array([left, top, left, top], np.float32)
         self._followed = rows[rows[:, 4] >= FOLLOWED_SCORE, :4]
         self._ready = Finds.in_scene(scene, rows, rows[:, 4], [CLASSES[int(kind)] for kind in rows[:, 5].tolist()])
+        self._ready.cropped = (left, top) != (0, 0) or right < scene.size[0] or bottom < scene.size[1]
 
     def _region(self, scene: Scene) -> tuple[int, int, int, int]:
         corners = np.concatenate([self._followed, scene.blobs[scene.blobs[:, 4] >= STIRRING_AREA, :4]])

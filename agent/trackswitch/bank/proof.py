@@ -39,12 +39,13 @@ class Sceptic:
             elif entry.missed and entry.proof:
                 self._fleeting, entry.proof = self._fleeting + entry.proof, 0.0
 
-    def weigh(self, entry: Entry, score: float, filled: float) -> None:
+    def weigh(self, entry: Entry, score: float, filled: float, cropped: bool) -> None:
         """Count a find for an entry. `filled` is the share of its box that is foreground."""
         arriving = filled > STIRRED and entry.pts - entry.born < STIRRED_WITHIN_S
         entry.stirred = entry.stirred or arriving or entry.travelled
-        if entry.confirmed:
+        lone_fixture = not (entry.stirred or entry.label in self._moving)
+        if entry.confirmed or (lone_fixture and cropped):
             return
-        least = DOUBTFUL if entry.stirred or entry.label in self._moving else LONE_FIXTURE_SCORE
+        least = LONE_FIXTURE_SCORE if lone_fixture else DOUBTFUL
         needed = 1 + WARINESS * self._fleeting / (self._fleeting + SIGHTING_WORTH * self._sightings + 0.5)
         entry.proof = max(entry.proof + (score - least) / (SURE - DOUBTFUL) / needed, 0.0)

@@ -18,6 +18,8 @@ from trackswitch.source.ring import Ring
 
 STALL_S = 5.0
 RETRY_S = 4.0
+TURN_S = 0.025
+"""A turn goes on to further waiting frames for this long, as most frames cost less than changing turns does."""
 HURRY_S = 0.08
 """A frame that has waited this long shows that the box is falling behind."""
 log = logging.getLogger(__name__)
@@ -86,20 +88,26 @@ class Analyser:
         tracking = False
         while not self._stop.is_set():
             if self._ring.wait(0.5):
-                self._take_frames()
+                self._take_turn()
                 tracking = True
             elif tracking and not self._listener.has_signal():
                 self._listener.publish(self.pipeline.interrupt())
                 tracking = False
 
-    def _take_frames(self) -> None:
-        with self._turns.take(self._ticket), self._ring.take() as slots:
-            for frame, arrived in slots:
-                self._began = time.monotonic()
-                analysis = self.pipeline.process(frame, hurried=self._began - arrived > HURRY_S)
-                finished = time.monotonic()
-                self.recent.append((finished, finished - arrived))
-                self._listener.on_analysis(frame, analysis)
+    def _take_turn(self) -> None:
+        with self._turns.take(self._ticket):
+            until = time.monotonic() + TURN_S
+            self._take_frame()
+            while self._ring.in_use and time.monotonic() < until:
+                self._take_frame()
+
+    def _take_frame(self) -> None:
+        with self._ring.take() as (frame, arrived):
+            self._began = time.monotonic()
+            analysis = self.pipeline.process(frame, hurried=self._began - arrived > HURRY_S)
+            finished = time.monotonic()
+            self.recent.append((finished, finished - arrived))
+            self._listener.on_analysis(frame, analysis)
         self._began, self._condition = None, LIVE
 
     def _fail(self, error: Exception) -> None:

@@ -120,7 +120,7 @@ class View:
     def _outline(self, look: Look, sight: Sight) -> float:
         """That of the second worst quarter, so that a part which is still in view does not speak for the rest."""
         then, now = _fine_edges(self.shade, sight), _fine_edges(look.shade, sight)
-        seen = [quarter for quarter in QUARTERS if sight.weights[quarter].mean() > 0.2] or [np.s_[:, :]]
+        seen = [quarter for quarter in QUARTERS if sight.weights[quarter].mean() > 0.2] or QUARTERS
         return sorted(_correlation(then[quarter], now[quarter]) for quarter in seen)[(len(seen) - 1) // 2]
 
     def _sharpness(self, look: Look, sight: Sight, agrees: np.ndarray) -> float:

@@ -82,13 +82,14 @@ class Tallier:
         steady = boxes.nearest_overlap(found, self._previous) > STEADY_IOU
         touching = boxes.nearest_overlap(finds.boxes[~confident], found) > BESIDE_IOU
         beside, alone = faint @ touching, faint @ (~touching & (finds.filled[~confident] > STIRRED))
-        steadies = np.count_nonzero(steady)
+        steadies = int(np.count_nonzero(steady))
         self._steadiness = 0.9 * self._steadiness + steadies - STEADY_SHARE * len(found)
         if self._pts == -math.inf:
             self.shows_objects = len(found) > 0
         else:
             pools = (found[:, 2] * found[:, 3] > POOL * finds.mask.size) & (UNCLASSIFIED in finds.labels[:1])
-            self.shows_objects = self._steadiness > 0 and finds.pts - self._pts < RECENT_S and (steady & ~pools).any()
+            recent = finds.pts - self._pts < RECENT_S
+            self.shows_objects = self._steadiness > 0 and recent and bool((steady & ~pools).any())
         self._previous, self._pts = found, finds.pts
         shares = boxes.coverage(found * MARGINS, finds.mask)
         counts = 1, len(found), scores.sum(), np.count_nonzero(scores > SURE), steadies, scores @ steady

@@ -18,8 +18,10 @@ from trackswitch.selector.trials import RUNS
 from trackswitch.selector.window import Window
 from trackswitch_models.selectors import Models
 
-SUDDEN_S, SUDDEN_DROP = 1.0, 0.1
-"""Trust does not wait for the window when the last second's picture allows an F that is this much lower."""
+SUDDEN_S = 1.0
+"""Trust does not wait for the window when this much of the latest picture is far worse."""
+SUDDEN_DROP, RUIN = 0.1, 2.0
+"""It is at most this much above what the paper's models make of that, and this many times what ours do."""
 GLIMPSE_S = 0.25
 """Objects seen for this long outweigh what the picture alone suggests."""
 GOOD_LOOK_S = 1.2
@@ -70,7 +72,9 @@ class PaperPredictor(Predictor):
         self._lately.add(scene.pts, now)
         predicted = self._window.mean(count)
         trust = np.minimum(predicted, self._lately.mean(scene.pts) + SUDDEN_DROP)
-        return Forecast(*(dict(zip(names, values.tolist(), strict=True)) for values in (predicted, trust)))
+        return Forecast(
+            dict(zip(names, predicted.tolist(), strict=True)), dict(zip(names, trust.tolist(), strict=True))
+        )
 
 
 class SceneFeatures(Predictor):
@@ -84,7 +88,7 @@ class SceneFeatures(Predictor):
         self._tracks, self._picture, self._lately = Window(window), Window(window), Window(SUDDEN_S)
         self._tracks.add(0, np.eye(2 + len(TRACKS))[0])
         self._seen, self._pts, self._objects, self._tracking = Window(window), -math.inf, False, False
-        self._running = ""
+        self._running, self._objects_pts = "", -math.inf
 
     def notice(self, count: int, found: Mapping[str, Finds], source: str, book: Book) -> None:
         self._running = source
@@ -109,6 +113,8 @@ class SceneFeatures(Predictor):
         self._lately.add(scene.pts, faults)
         step_s = min(scene.pts - self._pts, 1.0) if self._pts > -math.inf else 0.2
         self._seen.add(count, np.array([step_s * (self._objects or self._tracking)]))
+        if self._objects or self._tracking:
+            self._objects_pts = scene.pts
         self._pts, self._objects = scene.pts, False
         picture, tracks = self._picture.mean(count), evidence.track_features(self._tracks.total(count))
         blind = [[*[0] * len(INFORMED), *row.tolist()] for row in (picture, self._lately.mean(scene.pts))]
@@ -132,6 +138,7 @@ class ScenePredictor(SceneFeatures):
         self._models, self._fused = models, FUSED in trackers
         self._members = {name: MEMBERS[name] for name in trackers if name != FUSED}
         self._last, self._all_due = Forecast(), -math.inf
+        self._judged: dict[str, float] = {}
 
     def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
         if everyone := scene.pts >= self._all_due or scene.learning:
@@ -143,7 +150,9 @@ class ScenePredictor(SceneFeatures):
         for name, member in members.items():
             informed, blind, lately = self._models.predict(member.judged_as, rows[member.source]).tolist()
             predicted[name] = float(blend(informed, blind, seen_s))
-            trust[name] = weight * informed * min((lately + SUDDEN_DROP) / (blind + 1e-6), 1) + (1 - weight) * lately
+            if scene.pts - self._objects_pts < SUDDEN_S:  # the tail of a visit, alone in the window, is no news
+                self._judged[name] = informed
+            trust[name] = min(weight * self._judged.get(name, informed) + (1 - weight) * lately, RUIN * lately)
         if self._fused:
             for values in (predicted, trust):
                 low, high = sorted((values["net"], values["detector"]))

@@ -62,15 +62,16 @@ class Ring:
             self._changed.notify()
 
     @contextlib.contextmanager
-    def take(self) -> Iterator[list[Slot]]:
-        """Lends the frames to analyse, in order. Call it after `wait` has said that there is one."""
+    def take(self) -> Iterator[Slot]:
+        """Lends the next frame. Call it after `wait` has said that there is one."""
         with self._changed:
-            slots, self._lent = list(self._waiting), True
-            if self._overflowed or time.monotonic() - slots[0].arrived > STALE_S:
-                self.dropped, slots = self.dropped + len(slots) - 1, slots[-1:]
-            self._waiting.clear()
-            self._overflowed = False
+            if self._overflowed or time.monotonic() - self._waiting[0].arrived > STALE_S:
+                while len(self._waiting) > 1:
+                    self._waiting.popleft()
+                    self.dropped += 1
+            self._overflowed, self._lent = False, True
+            slot = self._waiting.popleft()
         try:
-            yield slots
+            yield slot
         finally:
             self._lent = False
