@@ -21,8 +21,8 @@ from trackswitch.selector.switching import Selector
 from trackswitch.selector.trials import Trials
 from trackswitch.settings import Tracking
 
-LONGEST_SKIP_S = 0.3
-"""A search may be left out only this soon after the last look."""
+HURRIED_SKIP_S, RESTING_SKIP_S = 0.45, 0.3
+"""A measured frame goes unsearched only this soon after the last look, and never two in a row."""
 GOLDEN_RATIO = 1.618034
 """Its multiples spread any number of cameras evenly."""
 _cameras = itertools.count()
@@ -67,7 +67,7 @@ class Pipeline:
         self._reporter = Reporter(settings, ids or itertools.count(1), ignore)
         self.scene = Scene((0, 0))
         self._book = Book((0, 0))
-        self._count, self._pts = 0, -math.inf
+        self._count, self._pts, self._skipped = 0, -math.inf, False
 
     def process(self, frame: Frame, hurried: bool = False) -> Analysis:
         """`hurried` says that the frame is late. Then up to every other search is left out."""
@@ -75,10 +75,8 @@ class Pipeline:
         selector, active = self._selector, self._selector.active
         measures = self._meter.see(frame)
         events += self._reporter.end(self._book.advance(frame.pts))
-        may_skip = not (self.learning or MEMBERS[active].every_frame) and frame.pts - self.scene.pts < LONGEST_SKIP_S
-        excused = may_skip and (hurried or self._rest.resting)
-        hurried = bool(measures and excused and not self._rest.resting)
-        events += self._track(frame, None if excused else measures)
+        skip = bool(measures) and self._skips(hurried)
+        events += self._track(frame, None if skip else measures)
         tracks, started = self._reporter.report(self._book, frame.width, frame.height)
         events += started
 
@@ -89,7 +87,7 @@ class Pipeline:
             frame=number, pts=pts, tracker=active, reliable=selector.reliable and not frame.suspect,
             width=frame.width, height=frame.height, tracks=tracks, suspect=frame.suspect,
         )  # fmt: skip
-        return Analysis(message, self._quality(number, pts, measures) if measures else None, events, hurried)
+        return Analysis(message, self._quality(number, pts, measures) if measures else None, events, skip and hurried)
 
     def interrupt(self) -> list[Event]:
         """The picture has stopped: end every track."""
@@ -123,6 +121,13 @@ class Pipeline:
         events = self.interrupt()
         self.scene, self._book = Scene(size, conditioned=not self._plan.paper), Book(size)
         return events
+
+    def _skips(self, hurried: bool) -> bool:
+        """Whether to leave this measured frame unsearched."""
+        limit_s = HURRIED_SKIP_S if hurried else RESTING_SKIP_S if self._rest.resting else 0
+        needed = self._skipped or self.learning or MEMBERS[self._selector.active].every_frame
+        self._skipped = not needed and self._pts - self.scene.pts < limit_s
+        return self._skipped
 
     def _track(self, frame: Frame, measures: Measures | None) -> list[Event]:
         """Search the frame if it was measured or the tracker wants every one. Gives the switch, if there is one."""

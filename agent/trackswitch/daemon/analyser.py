@@ -20,8 +20,8 @@ STALL_S = 5.0
 RETRY_S = 4.0
 TURN_S = 0.025
 """A turn goes on to further waiting frames for this long, as most frames cost less than changing turns does."""
-HURRY_S = 0.08
-"""A frame that has waited this long shows that the box is falling behind."""
+HURRY_S, HURRY_LASTS_S = 0.08, 0.4
+"""A frame that has waited this long, or was dropped, shows that the box is falling behind."""
 log = logging.getLogger(__name__)
 
 
@@ -47,6 +47,7 @@ class Analyser:
         """When each of the last frames was finished, and how long after it was decoded."""
         self._condition, self._last_error = LIVE, ""
         self._began: float | None = None
+        self._hurry_until, self._dropped = 0.0, ring.dropped
         self._stop, self._ticket = threading.Event(), threading.Event()
         self.thread = threading.Thread(target=self._run, name=f"analyse {listener.name}", daemon=True)
 
@@ -104,7 +105,9 @@ class Analyser:
     def _take_frame(self) -> None:
         with self._ring.take() as (frame, arrived):
             self._began = time.monotonic()
-            analysis = self.pipeline.process(frame, hurried=self._began - arrived > HURRY_S)
+            if self._began - arrived > HURRY_S or self._ring.dropped > self._dropped:
+                self._hurry_until, self._dropped = self._began + HURRY_LASTS_S, self._ring.dropped
+            analysis = self.pipeline.process(frame, hurried=self._began < self._hurry_until)
             finished = time.monotonic()
             self.recent.append((finished, finished - arrived))
             self._listener.on_analysis(frame, analysis)

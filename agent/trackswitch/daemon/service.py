@@ -1,5 +1,6 @@
 """The daemon as a process: signals, systemd and the exit status."""
 
+import contextlib
 import gc
 import logging
 import os
@@ -24,6 +25,7 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
     """
     log_to_stderr()
     memory.share_arenas()
+    _wake_gently()
     had_terminal = os.isatty(2)
     daemon, control = Daemon(load()), ThreadPoolExecutor(1, "control")
     started, problem = control.submit(_start, daemon), None
@@ -48,6 +50,13 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
     systemd.notify("STOPPING=1")
     daemon.stop()
     os._exit(2 if failed else 0)  # a reader may be blocked inside FFmpeg, where nothing can interrupt it
+
+
+def _wake_gently() -> None:
+    """On Linux, a thread that wakes then does not preempt the one that holds the GIL, which it would only wait for."""
+    with contextlib.suppress(AttributeError, OSError):
+        if os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _start(daemon: Daemon) -> None:
