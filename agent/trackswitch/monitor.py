@@ -15,7 +15,7 @@ from trackswitch.frame import Frame
 from trackswitch.health.camera import Health
 from trackswitch.health.normal import Normal
 from trackswitch.health.settings import AlarmName, AlarmSettings
-from trackswitch.messages import ActiveAlarm, Event, LineTotals, Quality, TrackEnd, Tracks
+from trackswitch.messages import ActiveAlarm, Event, LineTotals, Quality, Status, TrackEnd, Tracks
 from trackswitch.messages.shapes import Shapes
 
 MAX_SHAPES = 64
@@ -138,6 +138,12 @@ class Monitor:
                 for name, counter in self._lines.items()
                 if (kept := self._totals.get(name))
             }
+
+    def complete(self, status: Status) -> Status:
+        """Fills in the monitor's part of `status`, and returns it."""
+        status.alarms, status.zones, status.lines, status.shapes = self.alarms, self.zones, self.lines, self.shapes
+        status.learning |= self.learning
+        return status
 
     def copy_totals(self) -> dict[str, LineTotals]:
         with self._lock:

@@ -135,10 +135,10 @@ class Camera:
         return heavy >= (1 if self.status.reason == "overloaded" else 2)
 
     def _report(self, condition: Condition) -> None:
-        now, live, monitor = time.monotonic(), condition.state == "live", self.monitor
+        now, live = time.monotonic(), condition.state == "live"
         recent = [entry for entry in self.analyser.recent.copy() if live and now - entry[0] < RATE_WINDOW_S]
         span = recent[-1][0] - recent[0][0] if recent else 0
-        self.status = Status(
+        status = Status(
             **condition._asdict(),
             fps=round((len(recent) - 1) / span if span > STATUS_S / 2 else len(recent) / RATE_WINDOW_S, 2),
             dropped=self._ring.dropped,
@@ -147,10 +147,7 @@ class Camera:
             tracker=self._tracks.tracker if self._tracks else None,
             reliable=bool(live and self._tracks and self._tracks.reliable),
             quality=QualitySummary.of(self._quality) if live and self._quality else None,
-            learning=self.analyser.pipeline.learning or monitor.learning,
-            alarms=monitor.alarms,
-            zones=monitor.zones,
-            lines=monitor.lines,
-            shapes=monitor.shapes,
+            learning=self.analyser.pipeline.learning,
         )
+        self.status = self.monitor.complete(status)
         self._shared.publisher.send(self.name, [self.status])

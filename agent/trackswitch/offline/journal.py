@@ -26,16 +26,11 @@ class Journal:
             summary = QualitySummary.of(analysis.quality)
             status = Status(state="live", fps=round(frames / seconds, 2) if seconds else 0.0, quality=summary)
             status.tracker, status.reliable = analysis.tracks.tracker, analysis.tracks.reliable
-            status.learning, self._reported = learning or self._monitor.learning, (frame.number, frame.pts)
-            self._report(status)
+            status.learning, self._reported = learning, (frame.number, frame.pts)
+            self._write([self._monitor.complete(status)])
 
     def end(self, events: list[Event]) -> None:
-        self._write([*events, *self._monitor.end()])
-        self._report(Status(state="ended"))
-
-    def _report(self, status: Status) -> None:
-        status.alarms, status.zones, status.lines = self._monitor.alarms, self._monitor.zones, self._monitor.lines
-        self._write([status])
+        self._write([*events, *self._monitor.end(), self._monitor.complete(Status(state="ended"))])
 
     def _write(self, messages: Iterable[Message]) -> None:
         self._file.writelines(encode(self._stamper.stamp(m, self._camera, self._now)) + b"\n" for m in messages)
