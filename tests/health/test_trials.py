@@ -4,6 +4,8 @@ import itertools
 
 import pytest
 
+from trackswitch.lab.distortions import images
+from trackswitch.lab.distortions.codec import compress
 from trackswitch.lab.tampering import trials
 from trackswitch.source.recording import Recording
 
@@ -28,3 +30,9 @@ def test_so_does_a_real_clip(footage, name):
 def test_a_wet_night_and_large_vehicles_raise_nothing(footage, name):
     recording = Recording(footage / name)
     assert trials.alarms(trials.measure(recording.images(), recording.rate)) == []
+
+
+def test_a_car_on_bare_asphalt_under_heavy_compression_raises_nothing(footage):
+    recording = Recording(footage / "unlabelled/Intel-car-detection.mp4")
+    pictures = (images.resize(image, 0.5) for image in itertools.islice(recording.images(), 125))
+    assert trials.alarms(trials.measure(compress(pictures, recording.rate, 42), recording.rate)) == []

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from trackswitch.health.look import Look
 from trackswitch.health.settings import AlarmName
 from trackswitch.health.view import Likeness, View
@@ -118,6 +120,11 @@ def blind(look: Look) -> Verdicts:
 
 def grey(picture: Look | View) -> bool:
     return picture.colour < GREY
+
+
+def passing(look: Look, previous: Look, view: View, likeness: Likeness) -> bool:
+    """Something sharp is crossing a bare scene, such as asphalt, whose few faint edges it easily drowns."""
+    return view.spread < PLAIN and likeness.sharpness > 0.7 and np.abs(look.shade - previous.shade).mean() > 5
 
 
 def switched(look: Look, view: View, likeness: Likeness) -> bool:

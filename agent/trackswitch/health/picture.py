@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Collection
 
-from trackswitch.health.diagnosis import Verdicts, blind, diagnose, grey, switched
+from trackswitch.health.diagnosis import Verdicts, blind, diagnose, grey, passing, switched
 from trackswitch.health.look import Look, Sight
 from trackswitch.health.normal import Normal
 from trackswitch.health.settings import AlarmName
@@ -27,6 +27,7 @@ class PictureJudge:
         """Grows when the normal has changed in a way that is worth saving at once."""
         self._switched_s = self._album_s = 0.0
         self._turn = 0
+        self._previous: Look | None = None
 
     @property
     def learning(self) -> bool:
@@ -52,6 +53,9 @@ class PictureJudge:
         view = self.normal.views[0]
         likeness = view.compare(look, sight)
         verdicts = diagnose(look, view, likeness, active)
+        previous, self._previous = self._previous or look, look
+        if verdicts.get("GlobalSceneChange") and not active and passing(look, previous, view, likeness):
+            return fine
         if self.learning and len(self.normal.views) == 1 and self.revision == 0 and any(verdicts.values()):
             self.normal.views.clear()  # the stream began on a fade, or while exposure was still settling
             return fine

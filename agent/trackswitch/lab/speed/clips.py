@@ -10,6 +10,7 @@ import numpy as np
 from trackswitch.source.recording import Recording
 
 RATE = 15
+EMPTY_S = 60
 BIT_RATES = {(640, 480): 600_000, (1920, 1080): 3_000_000}
 
 
@@ -23,7 +24,7 @@ def empty(source: Path, size: tuple[int, int], folder: Path) -> Path:
     def pictures() -> Iterable[np.ndarray]:
         still = np.median(list(itertools.islice(Recording(source).images(), 0, 500, 20)), 0)
         rng = np.random.default_rng(0)
-        return (rng.normal(still, 1.5).clip(0, 255).astype(np.uint8) for _ in range(30 * RATE))
+        return (rng.normal(still, 1.5).clip(0, 255).astype(np.uint8) for _ in range(EMPTY_S * RATE))
 
     path = path_for(source, folder, f"empty-{size[1]}")
     return path if path.exists() else encode(pictures(), size, path, BIT_RATES[size])
