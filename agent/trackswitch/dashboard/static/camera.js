@@ -53,7 +53,7 @@ function vitals({ tile, status }) {
     ["Rate", `${status.fps.toFixed(1)} fps`],
     ["Latency", status.latency_ms == null ? "–" : `${status.latency_ms.toFixed(0)} ms`],
     ["Dropped", status.dropped.toLocaleString()],
-    ...(status.hurried ? [["Searches skipped", status.hurried.toLocaleString()]] : []),
+    ...(status.hurried ? [["Hurried", status.hurried.toLocaleString()]] : []),
   ];
 }
 
