@@ -111,21 +111,28 @@ class SceneFeatures(Predictor):
         faults = evidence.picture_faults(measures, scene)
         self._picture.add(count, faults)
         self._lately.add(scene.pts, faults)
-        step_s = min(scene.pts - self._pts, 1.0) if self._pts > -math.inf else 0.2
-        self._seen.add(count, np.array([step_s * (self._objects or self._tracking)]))
-        if self._objects or self._tracking:
-            self._objects_pts = scene.pts
-        self._pts, self._objects = scene.pts, False
-        picture, tracks = self._picture.mean(count), evidence.track_features(self._tracks.total(count))
-        blind = [[*[0] * len(INFORMED), *row.tolist()] for row in (picture, self._lately.mean(scene.pts))]
+        seen_s = self._count_sign(count, scene.pts)
+        picture, lately = self._picture.mean(count).tolist(), self._lately.mean(scene.pts).tolist()
+        tracks = evidence.track_features(self._tracks.total(count))
+        blind = [[0] * len(INFORMED) + row for row in (picture, lately)]
         rows = {}
         for source in sources:
             first = blind[0]
             if source in self._finds:
                 finds = evidence.finder_features(self._finds[source].total(count))
-                first = [1, *blind[0][len(INFORMED) :], *finds, *tracks, *[0] * len(PICTURE)]
+                first = [1, *picture, *finds, *tracks] + [0] * len(PICTURE)
             rows[source] = np.array([first, *blind], np.float32)
-        return rows, max(self._seen.total(count).item(), 0.0)
+        return rows, seen_s
+
+    def _count_sign(self, count: int, pts: float) -> float:
+        """Notes whether there was a sign of objects since the last call, and gives the window's seconds of them."""
+        step_s = min(pts - self._pts, 1.0) if self._pts > -math.inf else 0.2
+        sign = self._objects or self._tracking
+        self._seen.add(count, np.array([step_s * sign]))
+        self._pts, self._objects = pts, False
+        if sign:
+            self._objects_pts = pts
+        return max(self._seen.total(count).item(), 0.0)
 
 
 def blend(informed: np.ndarray | float, blind: np.ndarray | float, seen_s: np.ndarray | float) -> np.ndarray | float:
