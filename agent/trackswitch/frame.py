@@ -9,12 +9,10 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from trackswitch.errors import TrackswitchError
-from trackswitch_kernels.planes import copy_plane
+from trackswitch_kernels.planes import FULL, LIMITED_CHROMA, LIMITED_LUMA, Plane
 
 MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 16
-FULL, LIMITED_LUMA, LIMITED_CHROMA = (0, 1.0, 0), (16, 255 / 219, 0), (128, 255 / 224, 128)
-"""For `copy_plane`."""
 
 
 def check_size(width: int, height: int) -> None:
@@ -27,7 +25,7 @@ def check_size(width: int, height: int) -> None:
 class Frame:
     """Full-range YUV 4:2:0 in contiguous uint8 planes. Do not change one that a pipeline has been given.
 
-    A decoder's picture is converted only when its planes are first read, and those of most frames never are.
+    A decoder's picture is converted only when `y` or `uv` is first read. The pipeline reads it in place, by `plane`.
     """
 
     __slots__ = ("_decoded", "_uv", "_y", "height", "number", "pts", "suspect", "time", "width")
@@ -55,17 +53,14 @@ class Frame:
     def y(self) -> np.ndarray:
         """(height, width)"""
         if self._y is None:
-            self._y = np.empty((self.height, self.width), np.uint8)
-            self._convert(0, self._y, LIMITED_LUMA)
+            self._y = self.plane(0).full_range()
         return self._y
 
     @property
     def uv(self) -> np.ndarray:
         """(2, height / 2, width / 2), rounded up"""
         if self._uv is None:
-            self._uv = np.empty(_chroma_shape(self.width, self.height), np.uint8)
-            for index, plane in enumerate(self._uv, 1):
-                self._convert(index, plane, LIMITED_CHROMA)
+            self._uv = np.stack([self.plane(index).full_range() for index in (1, 2)])
         return self._uv
 
     @classmethod
@@ -90,20 +85,26 @@ class Frame:
     def to_bgr(self, size: tuple[int, int] | None = None) -> np.ndarray:
         """(height, width, 3), at the frame's own size or at `size`, a (width, height)."""
         size = size or (self.width, self.height)
-        luma = cv2.resize(self.y, size, interpolation=cv2.INTER_AREA if size[0] < self.width else cv2.INTER_LINEAR)
-        return cv2.cvtColor(cv2.merge([luma, *(cv2.resize(c, size) for c in self.uv[::-1])]), cv2.COLOR_YCrCb2BGR)
+        luma = self.sample(0, size, cv2.INTER_AREA if size[0] < self.width else cv2.INTER_LINEAR)
+        return cv2.cvtColor(cv2.merge([luma, self.sample(2, size), self.sample(1, size)]), cv2.COLOR_YCrCb2BGR)
 
-    def _convert(self, index: int, out: np.ndarray, limited: tuple[int, float, int]) -> None:
-        assert self._decoded
+    def sample(self, index: int, size: tuple[int, int], interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
+        """Y, U or V at full range and at `size`, a (width, height)."""
+        plane = self.plane(index)
+        return Plane.of(cv2.resize(plane.stored, size, interpolation=interpolation), plane.levels).full_range()
+
+    def plane(self, index: int) -> Plane:
+        """Y, U or V as it is stored, which may be at limited range. What was drawn on `y` or `uv` shows in it."""
+        if self._decoded is None or (self._uv if index else self._y) is not None:
+            return Plane.of(self.uv[index - 1] if index else self.y)
         if self._decoded.format.name not in ("yuv420p", "yuvj420p"):
             self._decoded = _thread.reformatter.reformat(
                 self._decoded, format="yuvj420p", dst_color_range=ColorRange.JPEG, threads=1
             )
         full = self._decoded.format.name == "yuvj420p" or self._decoded.color_range == ColorRange.JPEG
-        plane = self._decoded.planes[index]
-        source = np.frombuffer(memoryview(plane), np.uint8)
-        source.flags.writeable = False  # one compiled specialisation, whichever the decoder gave
-        copy_plane(source, plane.line_size, out, *(FULL if full else limited))
+        plane, levels = self._decoded.planes[index], FULL if full else LIMITED_CHROMA if index else LIMITED_LUMA
+        pixels = np.frombuffer(memoryview(plane), np.uint8)
+        return Plane.in_buffer(pixels, plane.line_size, plane.height, plane.width, levels)
 
 
 def _chroma_shape(width: int, height: int) -> tuple[int, int, int]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from trackswitch.bank.bank import Bank
 from trackswitch.bank.members import MEMBERS, Member
-from trackswitch.bank.rest import Rest
+from trackswitch.bank.pace import Pace
 from trackswitch.book import Book
 from trackswitch.book.report import Polygon, Reporter
 from trackswitch.errors import TrackswitchError
@@ -21,8 +21,6 @@ from trackswitch.selector.switching import Selector
 from trackswitch.selector.trials import Trials
 from trackswitch.settings import Tracking
 
-HURRIED_SKIP_S, RESTING_SKIP_S = 0.45, 0.3
-"""A measured frame goes unsearched only this soon after the last look, and never two in a row."""
 GOLDEN_RATIO = 1.618034
 """Its multiples spread any number of cameras evenly."""
 _cameras = itertools.count()
@@ -63,11 +61,11 @@ class Pipeline:
         self._bank = Bank(plan.trackers, settings, live)
         self._selector = Selector(settings, self.trackers, plan.paper)
         self._trials = Trials({"blobs", *(finder for name in self.trackers for finder in MEMBERS[name].finders)})
-        self._rest = Rest()
+        self._pace = Pace()
         self._reporter = Reporter(settings, ids or itertools.count(1), ignore)
         self.scene = Scene((0, 0))
         self._book = Book((0, 0))
-        self._count, self._pts, self._skipped = 0, -math.inf, False
+        self._count, self._pts = 0, -math.inf
 
     def process(self, frame: Frame, hurried: bool = False) -> Analysis:
         """`hurried` says that the frame is late. Then up to every other search is left out."""
@@ -75,7 +73,7 @@ class Pipeline:
         selector, active = self._selector, self._selector.active
         measures = self._meter.see(frame)
         events += self._reporter.end(self._book.advance(frame.pts))
-        skip = bool(measures) and self._skips(hurried)
+        skip = bool(measures) and not MEMBERS[active].every_frame and self._pace.skips(frame.pts, self.scene, hurried)
         events += self._track(frame, None if skip else measures)
         tracks, started = self._reporter.report(self._book, frame.width, frame.height)
         events += started
@@ -122,13 +120,6 @@ class Pipeline:
         self.scene, self._book = Scene(size, conditioned=not self._plan.paper), Book(size)
         return events
 
-    def _skips(self, hurried: bool) -> bool:
-        """Whether to leave this measured frame unsearched."""
-        limit_s = HURRIED_SKIP_S if hurried else RESTING_SKIP_S if self._rest.resting else 0
-        needed = self._skipped or self.learning or MEMBERS[self._selector.active].every_frame
-        self._skipped = not needed and self._pts - self.scene.pts < limit_s
-        return self._skipped
-
     def _track(self, frame: Frame, measures: Measures | None) -> list[Event]:
         """Search the frame if it was measured or the tracker wants every one. Gives the switch, if there is one."""
         scene, book, active, predictor = self.scene, self._book, self._selector.active, self._plan.predictor
@@ -151,7 +142,7 @@ class Pipeline:
         """The finders to start on this frame."""
         if not measures:
             return set(member.finders if member.every_frame else ())
-        if not member.every_frame and self._rest.holds(self.scene, self._book):
+        if not member.every_frame and self._pace.rests(self.scene, self._book):
             self._book.stay()
             return set()
         stirring = len(self.scene.blobs) > 0

@@ -17,6 +17,47 @@ GRID = 6
 
 
 @kernel
+def foreground(
+    picture: np.ndarray, mean: np.ndarray, spread: np.ndarray, luma: float, chroma: float, shadow: float
+) -> np.ndarray:
+    """The 0/1 mask of where the 3x3 mean of `contrast` is above FOREGROUND, closed by 5 rows and 3 columns."""
+    height, width = spread.shape
+    scores, mask = np.empty((height, width), np.uint8), np.empty((height, width), np.uint8)
+    contrast(picture, mean, spread, luma, chroma, shadow, scores)
+    sums = np.empty(width + 2, np.uint16)
+    for y in range(height):  # the border is mirrored
+        above, here, below, out = scores[abs(y - 1)], scores[y], scores[min(y + 1, 2 * height - 3 - y)], mask[y]
+        for x in range(width):
+            sums[x + 1] = np.uint16(above[x]) + np.uint16(here[x]) + np.uint16(below[x])
+        sums[0], sums[width + 1] = sums[2], sums[width - 1]
+        for x in range(width):
+            out[x] = np.uint16(sums[x] + sums[x + 1] + sums[x + 2]) > 9 * FOREGROUND + 4
+    _clear_of(mask, scores)
+    _clear_of(scores, mask)
+    return mask
+
+
+@inline
+def _clear_of(mask: np.ndarray, out: np.ndarray) -> None:
+    """1 where no pixel of the 0/1 mask is within two rows and one column. Twice over, that is a closing."""
+    height, width = mask.shape
+    near, last = np.zeros(width + 2, np.uint8), height - 1
+    for y in range(height):
+        a, b, c, d, e = (
+            mask[max(y - 2, 0)],
+            mask[max(y - 1, 0)],
+            mask[y],
+            mask[min(y + 1, last)],
+            mask[min(y + 2, last)],
+        )
+        for x in range(width):
+            near[x + 1] = a[x] | b[x] | c[x] | d[x] | e[x]
+        row = out[y]
+        for x in range(width):
+            row[x] = 1 ^ (near[x] | near[x + 1] | near[x + 2])
+
+
+@kernel
 def contrast(
     picture: np.ndarray,
     mean: np.ndarray,
@@ -61,25 +102,22 @@ def learn(
 
     Foreground that is `held` wears nothing down. Foreground that differs from `earlier` wears it down slowly.
     """
-    height, width = mask.shape
-    rates = np.empty(width, np.float32)
+    ys, us, vs, before = picture[0].ravel(), picture[1].ravel(), picture[2].ravel(), earlier[0].ravel()
+    my, mu, mv = mean[0].ravel(), mean[1].ravel(), mean[2].ravel()
+    front, kept, spreads, supports = mask.ravel(), held.ravel(), spread.ravel(), support.ravel()
     step, blend, limit, most = f32(seconds), f32(rate), f32(threshold), f32(most_support)
     calm = f32(min(seconds / 8, 0.1))
-    for y in range(height):
-        now, then, front, kept = picture[0, y], earlier[0, y], mask[y], held[y]
-        means, spreads, supports = mean[0, y], spread[y], support[y]
-        for x in range(width):
-            wear = step if abs(f32(now[x]) - f32(then[x])) < limit else f32(0.2) * step
-            left = min(supports[x] + (step if front[x] == 0 else -wear if kept[x] == 0 else f32(0)), most)
-            rates[x] = (blend if kept[x] == 0 else f32(0.1) * blend) if front[x] == 0 else f32(1 if left < 0 else 0)
-            supports[x] = max(left, f32(0))
-        for x in range(width):
-            residual = min(abs(f32(now[x]) - means[x]), limit + spreads[x])
-            spreads[x] += (calm if kept[x] == 0 else f32(0)) * (residual - spreads[x])
-        for channel in range(3):
-            values, target = picture[channel, y], mean[channel, y]
-            for x in range(width):
-                target[x] += rates[x] * (f32(values[x]) - target[x])
+    for i in range(len(ys)):
+        luma, free, behind = f32(ys[i]), f32(1) - f32(kept[i]), f32(front[i]) == 0
+        wear = free * (step if abs(luma - f32(before[i])) < limit else f32(0.2) * step)
+        left = min(supports[i] + (step if behind else -wear), most)
+        blended, taken = blend * (f32(0.1) + f32(0.9) * free), f32(1) if left < 0 else f32(0)
+        share = blended if behind else taken
+        supports[i] = max(left, f32(0))
+        spreads[i] += calm * free * (min(abs(luma - my[i]), limit + spreads[i]) - spreads[i])
+        my[i] += share * (luma - my[i])
+        mu[i] += share * (f32(us[i]) - mu[i])
+        mv[i] += share * (f32(vs[i]) - mv[i])
 
 
 @brief

@@ -50,14 +50,22 @@ def nearest_overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @brief
-def nested(boxes: np.ndarray, scores: np.ndarray, kinds: np.ndarray, share: float) -> np.ndarray:
-    """Whether more than `share` of each box lies within one of its kind that scores higher."""
+def most_shared(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The greatest share of each of the first that lies within one of the second."""
+    shared, out = shared_area(first, second), np.zeros(len(first))
+    for i in range(len(first)):
+        for j in range(len(second)):
+            out[i] = max(out[i], shared[i, j] / (first[i, 2] * first[i, 3]))
+    return out
+
+
+@brief
+def outranked(boxes: np.ndarray, ranks: np.ndarray, kinds: np.ndarray, rivals: np.ndarray, share: float) -> np.ndarray:
+    """Whether more than `share` of each box lies within one that ranks higher, and is a rival to its kind."""
     shared, out = shared_area(boxes, boxes), np.zeros(len(boxes), np.bool_)
     for i in range(len(boxes)):
         for j in range(len(boxes)):
-            out[i] |= (
-                shared[i, j] > share * boxes[i, 2] * boxes[i, 3] and scores[j] > scores[i] and kinds[j] == kinds[i]
-            )
+            out[i] |= shared[i, j] > share * boxes[i, 2] * boxes[i, 3] and ranks[j] > ranks[i] and rivals[j] == kinds[i]
     return out
 
 

@@ -1,6 +1,7 @@
 """The three picture measures of the performance-prediction paper, on 8-bit full-range luma.
 
-Windows are 8x8 and do not overlap, and partial ones are left out. Outside `lanes`, every intermediate is cast back
+Windows are 8x8 and do not overlap, and partial ones are left out. The picture is read once, in bands one window high:
+flat arrays whose rows are `pitch` apart, with room to overrun each. Outside `lanes`, every intermediate is cast back
 to a narrow integer, because numba otherwise widens it to 64 bits and the loop no longer vectorises.
 """
 
@@ -9,99 +10,105 @@ from typing import Any
 import numpy as np
 
 from trackswitch_kernels.jit import inline, kernel
-from trackswitch_kernels.lanes import LANES, larger, load, magnitude, pair_sums, store, widen
+from trackswitch_kernels.lanes import (
+    LANES,
+    any_set,
+    equal,
+    load,
+    magnitude,
+    next_in_eight,
+    pair_sums,
+    prefetch,
+    repeated,
+    store,
+    total,
+    widen,
+    widen_unsigned,
+)
+from trackswitch_kernels.planes import Plane, read_row
 
 C1 = (0.01 * 255) ** 2
 C2 = (0.03 * 255) ** 2
-
-
-@inline
-def distance(a: np.uint8, b: np.uint8) -> np.uint8:
-    return np.uint8(max(a, b) - min(a, b))
+BINS = 192
+"""(|Gx| + |Gy|) >> 3 is at most 6 * 255 >> 3 = 191."""
 
 
 @kernel
-def signal_activity(luma: np.ndarray) -> float:
-    """The mean over windows of (Ah + Av) / 2, where Ah and Av are the mean absolute steps inside a window."""
-    rows, width = luma.shape[0] // 8, luma.shape[1] // 8 * 8
-    across, down = np.empty(width, np.uint16), np.empty(width, np.uint16)
-    total = 0
-    for top in range(0, rows * 8, 8):
-        band = luma[top : top + 8]
-        for x in range(width - 1):
-            steps = np.uint16(0)
-            for y in range(8):
-                steps = np.uint16(steps + distance(band[y, x], band[y, x + 1]))
-            across[x] = steps
-        across[7::8] = 0  # steps from one window into the next
-        for x in range(width):
-            steps = np.uint16(0)
-            for y in range(7):
-                steps = np.uint16(steps + distance(band[y, x], band[y + 1, x]))
-            down[x] = steps
-        band_total = np.uint32(0)
-        for x in range(width):
-            band_total = np.uint32(band_total + np.uint16(across[x] + down[x]))
-        total += int(band_total)
-    return total / (2 * 56 * rows * (width // 8))
-
-
-@inline
-def _edge_bins(pixels: np.ndarray, corner: int, width: int) -> Any:
-    """(|Gx| + |Gy|) >> 3 for LANES pixels, whose first 3x3 neighbourhood starts at `corner`.
-
-    |Gx| + |Gy| = max(|Gx + Gy|, |Gx - Gy|), and each of those is twice a sum of six pixels.
-    """
-    middle, bottom = corner + width, corner + 2 * width
-    right = load(pixels, middle + 2) - load(pixels, middle)
-    down = load(pixels, bottom + 1) - load(pixels, corner + 1)
-    falling = load(pixels, bottom + 2) - load(pixels, corner) + right + down
-    rising = load(pixels, corner + 2) - load(pixels, bottom) + right - down
-    return larger(magnitude(falling), magnitude(rising)) >> 2
-
-
-@kernel
-def edge_entropy(luma: np.ndarray) -> float:
-    """The entropy in bits of the 256-bin histogram of (|Gx| + |Gy|) >> 3, by 3x3 Sobel over interior pixels.
-
-    Counting is the scalar part, so two pixels are counted at once, in a table of pairs. They are half a picture
-    apart, and successive pairs a quarter of a row, so that a flat area does not keep waiting on one counter.
-    """
-    width, rows, inner = luma.shape[1], luma.shape[0] - 2, luma.shape[1] - 2
-    half, quarter = rows // 2, (inner + 3) // 4
-    source = luma.ravel()
-    if inner < LANES:  # a narrow row is overrun
-        source = np.concatenate((source, np.zeros(LANES, np.uint8)))
-    # A bin is at most 6 * 255 >> 3 = 191, so 192 stands for no pixel.
-    codes, pairs = np.empty(inner + LANES, np.uint16), np.zeros(193 * 208, np.uint32)
-    a, b, c, d = codes[:quarter], codes[quarter:], codes[2 * quarter :], codes[3 * quarter :]
-    for y in range(rows - half):
-        for block in range(0, inner, LANES):
-            x = max(min(block, inner - LANES), 0)
-            upper = _edge_bins(source, y * width + x, width) * 208
-            if y < half:
-                store(codes, x, upper + _edge_bins(source, (y + rows - half) * width + x, width))
+def paper_measures(luma: Plane, previous: Plane) -> tuple[float, float, float]:
+    """Signal activity, edge entropy, and MSSIM against `previous`."""
+    height, width = luma.height, luma.width
+    if previous.height != height or previous.width != width:
+        raise ValueError("the pictures differ in size")
+    pitch, windows = _pitch(width), width // 8
+    band, before = np.zeros(10 * pitch, np.uint8), np.zeros(8 * pitch, np.uint8)
+    steps, sums = np.empty(pitch, np.uint16), np.zeros((3, pitch // 2), np.int32)
+    faint, strong = np.empty(8 * pitch, np.uint8), np.empty(4 * pitch, np.uint16)
+    inside, counts, pairs = np.zeros(pitch, np.int16), np.zeros(BINS, np.int64), np.zeros(BINS * 256, np.uint32)
+    for x in range(width - 2):
+        inside[x] = -1
+    activity, similarity = 0, 0.0
+    for top in range(0, height, 8):
+        for y in range(min(10, height - top)):  # edges need two rows of the next band, which then has them already
+            if top and y < 2:
+                for x in range(0, pitch, 32):
+                    store(band, y * pitch + x, load(band, (8 + y) * pitch + x, 32))
             else:
-                store(codes, x, upper + 192)
-        codes[inner:] = 192 * 208 + 192
-        for i in range(quarter):
-            pairs[a[i]] += 1
-            pairs[b[i]] += 1
-            pairs[c[i]] += 1
-            pairs[d[i]] += 1
-    counts = np.zeros(193, np.uint32)
-    for high in range(193):
-        row, row_total = pairs[high * 208 :], np.uint32(0)
-        for low in range(193):
-            counts[low] += row[low]
-            row_total = np.uint32(row_total + row[low])
-        counts[high] += row_total
-    entropy = 0.0
-    for count in counts[:192]:
-        if count:
-            share = count / (rows * inner)
-            entropy -= share * np.log2(share)
-    return entropy
+                read_row(luma, top + y, band, y * pitch)
+        if top + 8 <= height:
+            for y in range(8):
+                read_row(previous, top + y, before, y * pitch)
+            activity += _steps(band, pitch, windows, steps)
+            similarity += _similarity(band, before, pitch, windows, sums[0], sums[1], sums[2])
+        faints = strongs = 0
+        for x in range(0, width - 2, LANES):
+            for line in (0, 64):  # the next band arrives from memory meanwhile
+                prefetch(luma.pixels, (top + 10) * luma.stride + 8 * x + line)
+                prefetch(previous.pixels, (top + 8) * previous.stride + 8 * x + line)
+            rows = min(8, height - 2 - top)
+            faints, strongs = _sort_edges(band, pitch, x, rows, load(inside, x, LANES), faint, faints, strong, strongs)
+        _count_faint(faint, faints, counts)
+        for i in range(strongs):
+            pairs[strong[i]] += 1
+    count = height // 8 * windows
+    return activity / (2 * 56 * count), _entropy(counts, pairs, (height - 2) * (width - 2)), similarity / count
+
+
+@kernel
+def signal_activity(luma: Plane) -> float:
+    """The mean over windows of (Ah + Av) / 2, where Ah and Av are the mean absolute steps inside a window."""
+    pitch, windows, activity = _pitch(luma.width), luma.width // 8, 0
+    band, steps = np.zeros(8 * pitch, np.uint8), np.empty(pitch, np.uint16)
+    for top in range(0, luma.height - 7, 8):
+        for y in range(8):
+            read_row(luma, top + y, band, y * pitch)
+        activity += _steps(band, pitch, windows, steps)
+    return activity / (2 * 56 * (luma.height // 8) * windows)
+
+
+@inline
+def _pitch(width: int) -> int:
+    return (width + 2 * LANES + 63) // 64 * 64
+
+
+@inline
+def _pixels(band: np.ndarray, at: int) -> Any:
+    return widen_unsigned(load(band, at, LANES))
+
+
+@inline
+def _steps(band: np.ndarray, pitch: int, windows: int, columns: np.ndarray) -> int:
+    """The sum of the absolute steps, across and down, inside a band's windows."""
+    for x in range(0, 8 * windows, LANES):
+        here = _pixels(band, x)
+        steps = magnitude(next_in_eight(here) - here)
+        for y in range(1, 8):
+            above, here = here, _pixels(band, y * pitch + x)
+            steps = steps + magnitude(next_in_eight(here) - here) + magnitude(here - above)
+        store(columns, x, steps)
+    everything = np.uint32(0)
+    for x in range(8 * windows):
+        everything = np.uint32(everything + columns[x])
+    return int(everything)
 
 
 @inline
@@ -109,49 +116,111 @@ def _products(a: Any, b: Any) -> Any:
     return pair_sums(widen(a) * widen(b))
 
 
-@kernel
-def mssim(first: np.ndarray, second: np.ndarray) -> float:
-    """The mean over windows of (2 ma mb + C1)(2 cov + C2) / ((ma^2 + mb^2 + C1)(va + vb + C2))."""
-    width, rows, windows = first.shape[1], first.shape[0] // 8, first.shape[1] // 8
-    if windows * 8 < LANES or first.shape != second.shape:
-        raise ValueError("the pictures are too narrow or differ in size")
-    one, other = first.ravel(), second.ravel()
-    # For each pair of columns, over eight rows: the sums of a and of b, of a^2 + b^2, and of ab.
-    levels, squares, products = (
-        np.empty(windows * 4, np.int32),
-        np.empty(windows * 4, np.int32),
-        np.empty(windows * 4, np.int32),
-    )
+@inline
+def _similarity(
+    one: np.ndarray,
+    other: np.ndarray,
+    pitch: int,
+    windows: int,
+    levels: np.ndarray,
+    squares: np.ndarray,
+    products: np.ndarray,
+) -> float:
+    """The sum over a band's windows of (2 ma mb + C1)(2 cov + C2) / ((ma^2 + mb^2 + C1)(va + vb + C2)).
+
+    The arrays take the sums of a and of b, of a^2 + b^2, and of ab: first by pairs of columns, and then by windows.
+    """
+    for x in range(0, 8 * windows, LANES):
+        sum_a, sum_b = _pixels(one, x), _pixels(other, x)
+        square, product = _products(sum_a, sum_a) + _products(sum_b, sum_b), _products(sum_a, sum_b)
+        for y in range(1, 8):
+            a, b = _pixels(one, y * pitch + x), _pixels(other, y * pitch + x)
+            sum_a, sum_b = sum_a + a, sum_b + b
+            square, product = square + _products(a, a) + _products(b, b), product + _products(a, b)
+        store(levels, x // 2, pair_sums(widen(sum_a)) + pair_sums(widen(sum_b)) * 65536)
+        store(squares, x // 2, square)
+        store(products, x // 2, product)
+    for sums in (levels, squares, products):
+        for window in range(0, windows, 8):
+            store(sums, window, pair_sums(pair_sums(load(sums, 4 * window, 32))))
     c1, c2 = np.float32(C1 * 4096), np.float32(C2 * 4096)  # the sums make everything 64 * 64 times too large
-    total = 0.0
-    for top in range(0, rows * 8, 8):
-        for block in range(0, windows * 8, LANES):
-            x = min(block, windows * 8 - LANES)
-            sum_a, sum_b = load(one, top * width + x), load(other, top * width + x)
-            square, product = _products(sum_a, sum_a) + _products(sum_b, sum_b), _products(sum_a, sum_b)
-            for y in range(1, 8):
-                a, b = load(one, (top + y) * width + x), load(other, (top + y) * width + x)
-                sum_a, sum_b = sum_a + a, sum_b + b
-                square, product = square + _products(a, a) + _products(b, b), product + _products(a, b)
-            store(levels, x // 2, pair_sums(widen(sum_a)) + pair_sums(widen(sum_b)) * 65536)
-            store(squares, x // 2, square)
-            store(products, x // 2, product)
-        band_total = np.float32(0)
-        for window in range(windows):
-            level = _window_sum(levels, window)
-            sa, sb = np.int32(level & 0xFFFF), np.int32(level >> 16)
-            means, cross = np.int32(sa * sa + sb * sb), np.int32(2 * sa * sb)
-            variances = np.int32(64 * _window_sum(squares, window) - means)
-            covariance = np.int32(128 * _window_sum(products, window) - cross)
-            above = (np.float32(cross) + c1) * (np.float32(covariance) + c2)
-            band_total += above / ((np.float32(means) + c1) * (np.float32(variances) + c2))
-        total += np.float64(band_total)
-    return total / (rows * windows)
+    similarity = np.float32(0)
+    for window in range(windows):
+        sa, sb = np.int32(levels[window] & 0xFFFF), np.int32(levels[window] >> 16)
+        means, cross = np.int32(sa * sa + sb * sb), np.int32(2 * sa * sb)
+        variances, covariance = np.int32(64 * squares[window] - means), np.int32(128 * products[window] - cross)
+        above = (np.float32(cross) + c1) * (np.float32(covariance) + c2)
+        similarity += above / ((np.float32(means) + c1) * (np.float32(variances) + c2))
+    return float(similarity)
 
 
 @inline
-def _window_sum(pairs: np.ndarray, window: int) -> np.int32:
-    total = np.int32(0)
-    for k in range(4):
-        total = np.int32(total + pairs[np.uint64(4 * window + k)])
-    return total
+def _sobel_row(band: np.ndarray, at: int) -> tuple[Any, Any]:
+    """A row under [-1 0 1] and under [1 2 1]."""
+    left, middle, right = _pixels(band, at), _pixels(band, at + 1), _pixels(band, at + 2)
+    return right - left, left + right + middle + middle
+
+
+@inline
+def _sort_edges(
+    band: np.ndarray,
+    pitch: int,
+    x: int,
+    rows: int,
+    inside: Any,
+    faint: np.ndarray,
+    faints: int,
+    strong: np.ndarray,
+    strongs: int,
+) -> tuple[int, int]:
+    """Queues (|Gx| + |Gy|) >> 3 for LANES columns, a byte a pixel, and gives the queues' new lengths.
+
+    Counting pixels one by one would take longer than all the rest. Most blocks hold only bins below 8, and go to
+    `faint` to be counted by whole vectors. The others go to `strong`, to be counted in pairs. Past the edge is bin 0.
+    """
+    (step0, smooth0), (step1, smooth1) = _sobel_row(band, x), _sobel_row(band, pitch + x)
+    for y in range(0, rows, 2):
+        step2, smooth2 = _sobel_row(band, (y + 2) * pitch + x)
+        step3, smooth3 = _sobel_row(band, (y + 3) * pitch + x)
+        shared = step1 + step2
+        upper = (magnitude(step0 + step1 + shared) + magnitude(smooth2 - smooth0)) >> 3
+        lower = (magnitude(shared + step2 + step3) + magnitude(smooth3 - smooth1)) >> 3
+        bins = (upper * 256 + lower if y + 1 < rows else upper) & inside
+        store(faint, faints, bins)
+        store(strong, strongs, bins)
+        is_strong = any_set(bins & ~0x0707)
+        faints, strongs = faints + 2 * LANES * (1 - is_strong), strongs + LANES * is_strong
+        step0, smooth0, step1, smooth1 = step2, smooth2, step3, smooth3
+    return faints, strongs
+
+
+@inline
+def _count_faint(faint: np.ndarray, length: int, counts: np.ndarray) -> None:
+    """Bins 1 to 7. Each lane counts in one byte, so it is emptied before it could overflow."""
+    nothing = repeated(np.uint8(0), 64)
+    store(faint, length, nothing)
+    for start in range(0, length, 255 * 64):
+        for level in range(1, 8):
+            hits = nothing
+            for i in range(start, min(start + 255 * 64, length), 64):
+                hits = hits + equal(load(faint, i, 64), level)
+            counts[level] += total(hits)
+
+
+@inline
+def _entropy(counts: np.ndarray, pairs: np.ndarray, pixels: int) -> float:
+    """In bits, of `counts` and both halves of `pairs`. Bin 0 is whatever they leave of `pixels`."""
+    lower = np.zeros(BINS, np.uint32)
+    for upper in range(BINS):
+        row, row_total = pairs[256 * upper :], np.uint32(0)
+        for i in range(BINS):
+            lower[i] += row[i]
+            row_total = np.uint32(row_total + row[i])
+        counts[upper] += row_total
+    entropy, left = 0.0, pixels
+    for i in range(BINS - 1, -1, -1):
+        count = counts[i] + lower[i] if i else left
+        if count:
+            entropy -= count / pixels * np.log2(count / pixels)
+            left -= count
+    return entropy

@@ -10,7 +10,7 @@ HERE = Path(__file__).parent
 USE = """
 import numpy as np
 from trackswitch_kernels.damage import blockiness
-print(blockiness(np.tile(np.arange(0, 240, 10, np.uint8), (16, 1)), np.arange(1, 9)), len(blockiness.stats.cache_hits))
+print(blockiness(np.tile(np.arange(0, 240, 10, np.uint8), (8, 4, 1))), len(blockiness.stats.cache_hits))
 """
 
 
@@ -29,7 +29,7 @@ def test_the_cache_hits_and_survives_truncation_and_sees_other_files(tmp_path):
         file.write_bytes(b"")
     assert [python("-c", USE, **env)[1] for _ in range(2)] == ["0", "1"]
     callee = package / "quality.py"
-    callee.write_text(callee.read_text().replace("max(a, b) - min(a, b)", "max(a, b)"))
+    callee.write_text(callee.read_text() + "# changed\n")
     assert python("-c", USE, **env)[1] == "0"
 
 

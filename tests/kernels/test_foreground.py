@@ -29,6 +29,9 @@ def test_contrast_and_learning(seed):
     score = (d[0] / luma) ** 2 + (d[1] ** 2 + d[2] ** 2) / np.maximum(10, 2 * spread) ** 2
     assert np.abs(out - np.minimum(score, 2) * 64).max() <= 1.001
 
+    smooth = (cv2.blur(out, (3, 3)) > 64).astype(np.uint8)
+    assert (background.foreground(picture, mean, spread, 12.0, 10.0, 0.2) == closed(smooth)).all()
+
     mask, held = (out > 64), rng.random(shape[1:]) < 0.3
     wear = np.where(np.abs(picture[0] - earlier[0].astype(int)) < 12, 0.2, 0.04) * ~held
     left = np.minimum(support + np.where(mask, -wear, 0.2), 0.6)
@@ -38,6 +41,21 @@ def test_contrast_and_learning(seed):
     )
     np.testing.assert_allclose(mean, expected, atol=1e-3)
     np.testing.assert_allclose(support, np.maximum(left, 0), atol=1e-6)
+
+
+def closed(mask):
+    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((5, 3), np.uint8))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sparse_foreground_is_smoothed_and_closed_as_by_opencv(seed):
+    rng = np.random.default_rng(seed)
+    marked = rng.random(rng.integers(9, 200, 2)) < 0.25
+    mean = np.full((3, *marked.shape), 100, np.float32)
+    mask = background.foreground((mean + 90 * marked).astype(np.uint8), mean, 0 * mean[0], 12.0, 10.0, 0.2)
+    smooth = (cv2.blur(128 * marked.astype(np.uint8), (3, 3)) > 64).astype(np.uint8)
+    assert (mask == closed(smooth)).all()
+    assert 0 < smooth.mean() < mask.mean() < 0.5
 
 
 def textured(seed):
@@ -78,7 +96,9 @@ def test_nesting_and_coverage_agree_with_pixels(seed):
     masks = np.array([boxes.paint(box[None], 50, 50) for box in found])
     inside = (masks[:, None] & masks).sum((2, 3)) > 0.8 * size.prod(1)[:, None]
     expected = (inside & (scores > scores[:, None]) & (kinds == kinds[:, None])).any(1)
-    np.testing.assert_array_equal(boxes.nested(found, scores, kinds, 0.8), expected)
+    np.testing.assert_array_equal(boxes.outranked(found, scores, kinds, kinds, 0.8), expected)
+    shares = (masks[:5, None] & masks[5:]).sum((2, 3)).max(1) / size[:5].prod(1)
+    np.testing.assert_allclose(boxes.most_shared(found[:5], found[5:]), shares)
     painted, mask = masks.any(0), (rng.random((50, 50)) < 0.3).astype(np.uint8)
     assert boxes.coverage(found, mask) == pytest.approx((painted.mean(), mask.mean(), (painted & mask).mean()))
 

@@ -11,7 +11,7 @@ from trackswitch.book.book import boxes_of
 from trackswitch.book.entry import UNCLASSIFIED
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
-from trackswitch_kernels.boxes import fill_share, nested, paint, shared_area
+from trackswitch_kernels.boxes import fill_share, most_shared, outranked, paint
 
 CONFIDENT = 0.35
 MATCH_WEIGHTS = (0.15, 0.2, 4.0)
@@ -38,7 +38,7 @@ class BoxTracker:
         entries, finds = list(book.entries), _demote_nested(finds)
         pairs = _pair(entries, finds)
         boxes, scores = finds.boxes.tolist(), finds.scores.tolist()
-        filled, proofs = finds.filled.tolist(), (finds.scores - PART_DISCOUNT * _parts(entries, pairs, finds)).tolist()
+        filled, proofs = finds.filled.tolist(), _proofs(entries, pairs, finds)
         for row, (entry, covered) in enumerate(zip(entries, _covered(entries), strict=True)):
             index = pairs.get(row)
             entry.score += SCORE_RATE * ((entry.score * 0.7 if index is None else scores[index]) - entry.score)
@@ -53,7 +53,7 @@ class BoxTracker:
         self._sceptic.review(entries, frame.pts)
         if frame.suspect:
             return
-        for index in sorted(set(np.flatnonzero(finds.scores > DOUBTFUL).tolist()) - set(pairs.values())):
+        for index in sorted({index for index, score in enumerate(scores) if score > DOUBTFUL} - set(pairs.values())):
             entry = Entry(boxes[index], finds.looks[index], frame.pts, scores[index])
             entry.vote(finds.labels[index], scores[index])
             self._sceptic.weigh(entry, proofs[index], filled[index], finds.cropped)
@@ -62,8 +62,9 @@ class BoxTracker:
 
 def _demote_nested(finds: Finds) -> Finds:
     """Lower the score of a find that lies within a better one of its class, such as the bonnet of a car."""
-    inside = nested(finds.boxes, finds.scores, np.array([*map(hash, finds.labels)], np.int64), NESTED)
-    return replace(finds, scores=np.where(inside, NESTED_SCORE * finds.scores, finds.scores))
+    kinds = np.array([*map(hash, finds.labels)], np.int64)
+    inside = outranked(finds.boxes, finds.scores, kinds, kinds, NESTED).tolist()
+    return replace(finds, scores=np.where(inside, NESTED_SCORE * finds.scores, finds.scores)) if any(inside) else finds
 
 
 def _pair(entries: list[Entry], finds: Finds) -> dict[int, int]:
@@ -71,31 +72,43 @@ def _pair(entries: list[Entry], finds: Finds) -> dict[int, int]:
     if not entries or not finds.labels:
         return {}
     costs = match_costs(entries, finds, MATCH_WEIGHTS)
-    labels = np.array([entry.label for entry in entries])[:, None]
-    costs += OTHER_LABEL_COST * ((labels != np.array(finds.labels)) & (labels != UNCLASSIFIED))
-    costs += np.array([[0.0 if entry.confirmed else UNPROVEN_COST] for entry in entries])
+    kinds = [(entry.label, entry.confirmed) for entry in entries]
+    extra = {kind: _extra_costs(*kind, finds.labels) for kind in set(kinds)}
+    costs += np.array([extra[kind] for kind in kinds])
     confident = finds.scores >= CONFIDENT
     pairs = dict(assign(np.where(confident, costs, np.inf), MATCH_LIMIT))
-    costs[list(pairs)] = costs[:, confident] = np.inf
-    return pairs | dict(assign(costs, FAINT_LIMIT))
+    if len(pairs) == len(entries):
+        return pairs
+    costs[list(pairs)] = np.inf
+    return pairs | dict(assign(np.where(confident, np.inf, costs), FAINT_LIMIT))
 
 
-def _parts(entries: list[Entry], pairs: dict[int, int], finds: Finds) -> np.ndarray:
-    """Whether each find looks like less than an object: a part or a shadow of a tracked one, or a sliver."""
-    wholes = finds.boxes[[index for row, index in pairs.items() if entries[row].confirmed]]
-    shared, (x, _, w, h) = shared_area(finds.boxes, wholes).max(1, initial=0), finds.boxes.T
-    own = fill_share(finds.boxes, finds.mask & ~paint(wholes, *finds.mask.shape))
-    shadow = (shared > 0) & (own < OWN_FOREGROUND) & (w > h) & (np.array(finds.labels, str) == "person")
-    sliver = (w < SLIVER * h) & (np.minimum(x, finds.mask.shape[1] - x) < w)
-    return (shared > INSIDE * w * h) | shadow | sliver
+def _extra_costs(label: str, confirmed: bool, found: list[str]) -> np.ndarray:
+    unproven = 0.0 if confirmed else UNPROVEN_COST
+    return np.array([unproven + OTHER_LABEL_COST * (label not in (other, UNCLASSIFIED)) for other in found])
+
+
+def _proofs(entries: list[Entry], pairs: dict[int, int], finds: Finds) -> list[float]:
+    """Each find's score, but less where it looks like a part or a shadow of a tracked object, or like a sliver."""
+    wholes = finds.boxes.take([index for row, index in pairs.items() if entries[row].confirmed], 0)
+    insides, proofs = most_shared(finds.boxes, wholes).tolist(), finds.scores.tolist()
+    for index, ((x, _, w, h), inside) in enumerate(zip(finds.boxes.tolist(), insides, strict=True)):
+        sliver = w < SLIVER * h and min(x, finds.mask.shape[1] - x) < w
+        lying = inside > 0 and w > h and finds.labels[index] == "person"
+        if inside > INSIDE or sliver or (lying and _own_foreground(finds, index, wholes) < OWN_FOREGROUND):
+            proofs[index] -= PART_DISCOUNT
+    return proofs
+
+
+def _own_foreground(finds: Finds, index: int, wholes: np.ndarray) -> float:
+    return fill_share(finds.boxes[index : index + 1], finds.mask & ~paint(wholes, *finds.mask.shape)).item()
 
 
 def _covered(entries: list[Entry]) -> list[bool]:
     """Whether each lies behind an object that was found. The one whose foot is lower in the picture is in front."""
-    boxes = boxes_of(entries)
-    feet = boxes[:, 1] + boxes[:, 3] / 2
-    in_front = (feet > feet[:, None]) & np.array([entry.confirmed and not entry.missed for entry in entries], bool)
-    return ((shared_area(boxes, boxes) * in_front).max(1, initial=0) > COVERED * boxes[:, 2] * boxes[:, 3]).tolist()
+    feet = np.array([entry.y + entry.h / 2 for entry in entries], float)
+    found = np.array([entry.confirmed and not entry.missed for entry in entries], np.int64)
+    return outranked(boxes_of(entries), feet, np.ones(len(entries), np.int64), found, COVERED).tolist()
 
 
 def _measure(entry: Entry, box: list[float], score: float, pts: float) -> None:

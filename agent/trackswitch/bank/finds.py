@@ -1,5 +1,6 @@
 """What a finder proposes, and pairing that with the book's entries."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,6 +16,11 @@ from trackswitch.settings import Tracking
 from trackswitch_kernels import appearance, boxes
 
 GRID_SIDE = 16
+
+
+@functools.cache
+def sample_grid() -> np.ndarray:
+    return appearance.sample_grid(GRID_SIDE)
 
 
 @dataclass(slots=True)
@@ -39,7 +45,7 @@ class Finds:
         if not labels:
             return cls.none(scene)
         found = boxes.centred(np.array(corners, float, order="C"))
-        looks = appearance.looks(scene.codes, appearance.sample_grid(GRID_SIDE), found)
+        looks = appearance.looks(scene.codes, sample_grid(), found)
         return cls(
             scene.pts, found, scores.astype(float), labels, looks, boxes.fill_share(found, scene.mask), scene.mask
         )
@@ -104,5 +110,4 @@ def match_costs(entries: Sequence[Entry], finds: Finds, weights: tuple[float, fl
 def assign(costs: np.ndarray, limit: float) -> list[tuple[int, int]]:
     """The pairs of row and column that together save most, when leaving a pair unmade costs `limit`."""
     rows, columns = solver()(np.minimum(costs, limit))
-    made = costs[rows, columns] < limit
-    return list(zip(rows[made].tolist(), columns[made].tolist(), strict=True))
+    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if costs.item(pair) < limit]

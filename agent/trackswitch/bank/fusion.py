@@ -4,7 +4,7 @@ import numpy as np
 
 from trackswitch.bank.boxes import CONFIDENT
 from trackswitch.bank.finds import Finds, assign
-from trackswitch_kernels.boxes import overlap, shared_area
+from trackswitch_kernels.boxes import most_shared, overlap
 
 SAME_IOU = 0.4
 VETO = 0.45
@@ -34,7 +34,7 @@ class Fusion:
             self._proposed[side] = MEMORY * self._proposed[side] + confident.sum()
             lone = finds.take(np.flatnonzero(alone))
             lone.scores *= 1 - VETO * self._seconded[side] / max(self._proposed[side], 1e-9)
-            inside = shared_area(lone.boxes, agreed.boxes).max(1, initial=0) > PART * lone.boxes[:, 2:].prod(1)
+            inside = most_shared(lone.boxes, agreed.boxes) > PART
             lone.scores[inside] *= 0.7
             parts.append(lone)
         return Finds.join(parts)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trackswitch.bank.finds import GRID_SIDE
+from trackswitch.bank.finds import sample_grid
 from trackswitch.book import Entry
 from trackswitch_kernels import appearance
 
@@ -11,7 +11,7 @@ class MeanShift:
     """Climbs the colour histogram, weighted by a kernel and the foreground."""
 
     def __init__(self) -> None:
-        self._grid = appearance.sample_grid(GRID_SIDE)
+        self._grid = sample_grid()
 
     def locate(self, entry: Entry, codes: np.ndarray) -> tuple[float, float, float, float]:
         x, y, likeness = appearance.mean_shift(codes, self._grid, np.array(entry.box), entry.look)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from trackswitch.bank.finds import Finder, Finds
-from trackswitch.bank.rest import STIRRING_AREA
+from trackswitch.bank.pace import STIRRING_AREA
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
 from trackswitch.settings import Tracking

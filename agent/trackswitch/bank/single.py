@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from trackswitch.bank.blobs import FOLLOWER_ERROR, LEAST_LIKENESS, Follower
-from trackswitch.bank.finds import GRID_SIDE
+from trackswitch.bank.finds import sample_grid
 from trackswitch.bank.mean_shift import MeanShift
 from trackswitch.bank.particles import Particles
 from trackswitch.book import Entry
@@ -22,7 +22,7 @@ class _Target:
         """`image` is BGR, and `box` is left, top, width and height."""
         left, top, w, h = map(float, box)
         centred = np.array([[left + w / 2, top + h / 2, max(w, 1), max(h, 1)]])
-        look = appearance.looks(_codes(image), appearance.sample_grid(GRID_SIDE), centred)[0]
+        look = appearance.looks(_codes(image), sample_grid(), centred)[0]
         self._entry, self._follower = Entry(centred[0].tolist(), look, 0.0, 1.0), self.follower()
 
     def update(self, image: np.ndarray) -> Box:

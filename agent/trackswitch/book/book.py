@@ -12,6 +12,8 @@ UNCONFIRMED_S = 0.5
 HELD_S = 600.0
 """How long an object that has stopped is kept out of the background."""
 MOST_ENTRIES = 600
+MARGINS = np.array([1, 1, 1.2, 1.1])
+"""Times a box, they take in the foreground that spills over its edges."""
 
 
 class Book:
@@ -42,7 +44,7 @@ class Book:
     def held(self) -> np.ndarray:
         """Boxes that the background must not learn."""
         real = (e for e in self.entries if e.confirmed and e.travelled and not e.missed and e.resting_s < HELD_S)
-        return boxes_of(real) * (1, 1, 1.2, 1.1)
+        return boxes_of(real) * MARGINS
 
     def _alive(self, entry: Entry) -> bool:
         if not entry.missed:

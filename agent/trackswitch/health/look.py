@@ -88,7 +88,7 @@ def edge_directions(
 
 
 def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
-    samples = cv2.resize(frame.y, (4 * WIDTH, 4 * HEIGHT), interpolation=cv2.INTER_LINEAR)
+    samples = frame.sample(0, (4 * WIDTH, 4 * HEIGHT))
     fine = _halve(samples).astype(np.float32)
     shade = _halve(fine)
     bends = cv2.Laplacian(fine, cv2.CV_32F)
@@ -100,7 +100,7 @@ def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
 
     counts = np.cumsum(cv2.calcHist([shade], [0], sight.cells, [256], [0, 256]))
     low, median, level, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.5, 0.9, 0.98])).tolist()
-    chroma = cv2.merge([cv2.resize(plane, (WIDTH, HEIGHT), interpolation=cv2.INTER_NEAREST) for plane in frame.uv])
+    chroma = cv2.merge([frame.sample(index, (WIDTH, HEIGHT), cv2.INTER_NEAREST) for index in (1, 2)])
     samples = cv2.bitwise_and(samples, sight.samples)
     return Look(
         samples=samples,

@@ -5,6 +5,7 @@ import numpy as np
 
 from trackswitch.frame import Frame
 from trackswitch_kernels import damage, quality
+from trackswitch_kernels.planes import Plane
 
 SAMPLED_PIXELS = 30_000
 
@@ -47,9 +48,10 @@ class Meter:
             previous = None
         if previous and not self._due(previous.pts, frame.pts):
             return None
-        measures = _measure(frame.y, previous.y if previous else None, gap)
+        luma, before = frame.plane(0), previous.plane(0) if previous else None
+        measures = _measure(luma, before, gap)
         # Frames in between are not read. The first two measures sum every pixel, so they show any change there.
-        if not (previous and self._sums == measures[:2] and np.array_equal(previous.y, frame.y)):
+        if not (before and self._sums == measures[:2] and luma.shows_the_same(before)):
             self._changed_pts = frame.pts
         self._sums, self._measured_pts = measures[:2], frame.pts
         return measures._replace(frozen_s=frame.pts - self._changed_pts)
@@ -61,25 +63,30 @@ class Meter:
         return now + (now - before) - self._measured_pts > self._period_s * 1.02  # the next frame would be too late
 
 
+def sample_strips(luma: Plane, pixels: int = SAMPLED_PIXELS) -> np.ndarray:
+    """What the `damage` kernels read."""
+    return luma.take(_strip_rows(luma.height, luma.width, pixels))
+
+
 @functools.lru_cache(64)
-def sampled_rows(shape: tuple[int, int], pixels: int = SAMPLED_PIXELS) -> np.ndarray:
-    height, width = shape
+def _strip_rows(height: int, width: int, pixels: int) -> np.ndarray:
     step = max(min(height * width // pixels, height // 32), 1) | 1  # odd, so not in step with a codec's blocks
-    return np.arange(1 + step // 2, height - 4, step)
+    return np.arange(1 + step // 2, height - 4, step)[:, None] + damage.STRIP
 
 
-def _measure(luma: np.ndarray, previous: np.ndarray | None, gap_s: float | None) -> Measures:
-    rows = sampled_rows(luma.shape)
-    brightness, contrast, clipped_dark, clipped_bright = damage.exposure(luma, rows)
-    noise = damage.noise_level(luma, rows)
+def _measure(luma: Plane, previous: Plane | None, gap_s: float | None) -> Measures:
+    activity, entropy, mssim = quality.paper_measures(luma, previous or luma)
+    strips = sample_strips(luma)
+    brightness, contrast, clipped_dark, clipped_bright = damage.exposure(strips)
+    noise = damage.noise_level(strips)
     return Measures(
-        signal_activity=quality.signal_activity(luma),
-        edge_entropy=quality.edge_entropy(luma),
-        mssim=None if previous is None else quality.mssim(previous, luma),
+        signal_activity=activity,
+        edge_entropy=entropy,
+        mssim=mssim if previous else None,
         noise=noise,
-        speckle=damage.speckle_density(luma, rows),
-        blur=damage.blur_level(luma, rows, noise),
-        blockiness=damage.blockiness(luma, rows),
+        speckle=damage.speckle_density(strips),
+        blur=damage.blur_level(strips, noise),
+        blockiness=damage.blockiness(strips),
         brightness=brightness,
         contrast=contrast,
         clipped_dark=clipped_dark,

@@ -19,7 +19,6 @@ MOST_SUPPORT_S = 12.0
 SHAKE_REACH = 8
 UPHEAVAL_SHARE, UPHEAVAL_S = 0.6, 1.0
 """Foreground over this much of the view for this long is a new view."""
-_CLOSING = np.ones((5, 3), np.uint8)
 
 
 class Background:
@@ -66,10 +65,7 @@ class Background:
         if self._follow_noise:
             self._threshold = max(LUMA_THRESHOLD, NOISE_FACTOR * self.noise)
             chroma = max(chroma, 1.3 * NOISE_FACTOR * model.residual_level(picture[1], self.mean[1]))
-        mask = np.empty(picture.shape[1:], np.uint8)
-        model.contrast(picture, self.mean, self._spread, self._threshold, chroma, SHADOW, mask)
-        cv2.threshold(cv2.blur(mask, (3, 3)), model.FOREGROUND, 1, cv2.THRESH_BINARY, dst=mask)
-        cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _CLOSING, dst=mask)
+        mask = model.foreground(picture, self.mean, self._spread, self._threshold, chroma, SHADOW)
         runs, count = components.label_runs(mask)
         blobs = components.describe_blobs(runs, count, picture[0], earlier[0], self.mean[0])
         ghosts = (blobs[:, 7] > 1.6 * blobs[:, 6]) & (blobs[:, 5] < 4 + 1.5 * self.noise)

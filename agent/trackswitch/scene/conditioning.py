@@ -7,6 +7,8 @@ import numpy as np
 
 from trackswitch.frame import Frame
 from trackswitch.quality import Measures
+from trackswitch_kernels.planes import Plane
+from trackswitch_kernels.resize import resize
 
 SPECKLED = 0.02
 """The speckle density from which the median filter runs. It stops a little lower."""
@@ -38,8 +40,9 @@ class Conditioner:
     def clean(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
         """uint8 (3, H, W) YUV at `size`, despeckled and brightened."""
         picture = np.empty((3, size[1], size[0]), np.uint8)
-        for plane, out, zero in zip((frame.y, *frame.uv), picture, (0, 128, 128), strict=True):
-            resize(cv2.medianBlur(plane, 3) if self.despeckle else plane, out)
+        for index, (out, zero) in enumerate(zip(picture, (0, 128, 128), strict=True)):
+            plane = frame.plane(index)
+            resize(Plane.of(cv2.medianBlur(plane.stored, 3), plane.levels) if self.despeckle else plane, out)
             if self.gain != 1:
                 cv2.addWeighted(out, self.gain, out, 0, zero * (1 - self.gain), dst=out)
         return picture
@@ -53,12 +56,3 @@ class Conditioner:
             cv2.addWeighted(rows, 1 - past, self._last[1].reshape(rows.shape), past, 0, dst=rows)
         self._last = frame.pts, picture
         return picture
-
-
-def resize(plane: np.ndarray, out: np.ndarray) -> None:
-    """Halve by area while that fits, then interpolate: OpenCV is fast at those two, and slow at other area factors."""
-    height, width = out.shape
-    while plane.shape[0] >= 1.9 * height and plane.shape[1] >= 1.9 * width:
-        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
-        plane = cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-    cv2.resize(plane, (width, height), dst=out)

@@ -11,13 +11,14 @@ from trackswitch.bank.boxes import CONFIDENT
 from trackswitch.bank.finds import Finds
 from trackswitch.bank.proof import STIRRED
 from trackswitch.book import Book
-from trackswitch.book.book import boxes_of
+from trackswitch.book.book import MARGINS, boxes_of
 from trackswitch.book.entry import UNCLASSIFIED
 from trackswitch.quality import Measures
-from trackswitch.quality.meter import sampled_rows
+from trackswitch.quality.meter import sample_strips
 from trackswitch.scene import Scene
-from trackswitch.scene.conditioning import resize
 from trackswitch_kernels import boxes, damage, quality
+from trackswitch_kernels.planes import Plane
+from trackswitch_kernels.resize import resize
 
 PICTURE = ("noisy", "drowned", "speckled", "soft", "blurred", "smeared", "flat", "clipped", "young", "interval")
 """Each is a fault, and about 0 in any healthy picture. Measures that tell healthy views apart made errors larger."""
@@ -38,7 +39,6 @@ RECENT_S = 0.7
 STEADY_IOU, BESIDE_IOU, SAME_IOU = 0.25, 0.1, 0.5
 STEADY_SHARE, POOL = 0.4, 0.05
 """Finds of which fewer are steady are rain or insects. A blob over more of the picture may be a pool of light."""
-MARGINS = np.array([1, 1, 1.2, 1.1])
 PRIOR = 0.3
 """Every ratio starts as if from this many poor finds."""
 SPARSE = 0.15
@@ -47,11 +47,11 @@ SPARSE = 0.15
 
 def picture_faults(measures: Measures, scene: Scene) -> np.ndarray:
     """Mostly of the conditioned picture at working size, so that a camera's resolution does not matter."""
-    luma = scene.picture[0]
-    rows = sampled_rows(luma.shape, SAMPLED_PIXELS)
-    contrast, noise = damage.exposure(luma, rows)[1], damage.noise_level(luma, rows)
-    resize(luma, small := np.empty((luma.shape[0] // 4, luma.shape[1] // 4), np.uint8))
-    fine, coarse = damage.blur_level(luma, rows, noise), damage.blur_level(small, sampled_rows(small.shape), noise / 4)
+    luma, small = Plane.of(scene.picture[0]), np.empty((scene.size[1] // 4, scene.size[0] // 4), np.uint8)
+    resize(luma, small)
+    strips = sample_strips(luma, SAMPLED_PIXELS)
+    contrast, noise = damage.exposure(strips)[1], damage.noise_level(strips)
+    fine, coarse = damage.blur_level(strips, noise), damage.blur_level(sample_strips(Plane.of(small)), noise / 4)
     faults = {
         "noisy": math.log(max(scene.noise / 4, 1)),
         "drowned": math.log(max(7 * (scene.noise + 0.3) / (contrast + 0.2), 1)),
@@ -77,23 +77,34 @@ class Tallier:
 
     def __call__(self, finds: Finds) -> np.ndarray:
         """As `finder_features` reads it."""
-        confident = finds.scores >= CONFIDENT
-        found, scores, faint = finds.boxes[confident], finds.scores[confident], finds.scores[~confident]
-        steady = boxes.nearest_overlap(found, self._previous) > STEADY_IOU
-        touching = boxes.nearest_overlap(finds.boxes[~confident], found) > BESIDE_IOU
-        beside, alone = faint @ touching, faint @ (~touching & (finds.filled[~confident] > STIRRED))
-        steadies = int(np.count_nonzero(steady))
-        self._steadiness = 0.9 * self._steadiness + steadies - STEADY_SHARE * len(found)
+        found = finds.boxes[finds.scores >= CONFIDENT]
+        before, now = (boxes.nearest_overlap(finds.boxes, others).tolist() for others in (self._previous, found))
+        scores: list[float] = []
+        steady: list[float] = []
+        beside, alone, more_than_pools = 0.0, 0.0, False
+        for index, (score, filled) in enumerate(zip(finds.scores.tolist(), finds.filled.tolist(), strict=True)):
+            if score >= CONFIDENT:
+                scores.append(score)
+                if before[index] > STEADY_IOU:
+                    steady.append(score)
+                    more_than_pools = more_than_pools or not _is_pool(finds, index)
+            elif now[index] > BESIDE_IOU:
+                beside += score
+            elif filled > STIRRED:
+                alone += score
+        self._steadiness = 0.9 * self._steadiness + len(steady) - STEADY_SHARE * len(scores)
         if self._pts == -math.inf:
-            self.shows_objects = len(found) > 0
+            self.shows_objects = bool(scores)
         else:
-            pools = (found[:, 2] * found[:, 3] > POOL * finds.mask.size) & (UNCLASSIFIED in finds.labels[:1])
-            recent = finds.pts - self._pts < RECENT_S
-            self.shows_objects = self._steadiness > 0 and recent and bool((steady & ~pools).any())
+            self.shows_objects = self._steadiness > 0 and finds.pts - self._pts < RECENT_S and more_than_pools
         self._previous, self._pts = found, finds.pts
-        shares = boxes.coverage(found * MARGINS, finds.mask)
-        counts = 1, len(found), scores.sum(), np.count_nonzero(scores > SURE), steadies, scores @ steady
-        return np.array([*counts, beside, alone, *shares])
+        counts = 1, len(scores), sum(scores), sum(score > SURE for score in scores), len(steady), sum(steady)
+        return np.array([*counts, beside, alone, *boxes.coverage(found * MARGINS, finds.mask)])
+
+
+def _is_pool(finds: Finds, index: int) -> bool:
+    _, _, w, h = finds.boxes[index].tolist()
+    return finds.labels[index] == UNCLASSIFIED and w * h > POOL * finds.mask.size
 
 
 def finder_features(tally: np.ndarray) -> list[float]:
@@ -117,11 +128,11 @@ def tally_tracks(finds: Finds, book: Book) -> np.ndarray:
     """What the running tracker has made of its finds, as `track_features` reads it."""
     shown, (low, high) = [entry for entry in book.entries if entry.believed], WEAK_SCORES
     weak = sum(min(max((high - entry.score) / (high - low), 0), 1) ** 2 for entry in shown)
-    overlaps = boxes.nearest_overlap(finds.boxes, boxes_of(shown))
-    doubled = np.maximum(finds.scores - 0.1, 0) @ ((overlaps > BESIDE_IOU / 2) & (overlaps < SAME_IOU))
+    scores, overlaps = finds.scores.tolist(), boxes.nearest_overlap(finds.boxes, boxes_of(shown)).tolist()
+    doubled = sum(max(s - 0.1, 0) for s, iou in zip(scores, overlaps, strict=True) if BESIDE_IOU / 2 < iou < SAME_IOU)
     unproven = sum(not entry.confirmed and not entry.missed for entry in book.entries)
     lost = sum(entry.confirmed for entry in book.entries) - len(shown)
-    return np.array([1, np.count_nonzero(finds.scores >= CONFIDENT), len(shown), weak, doubled, unproven, lost])
+    return np.array([1, sum(score >= CONFIDENT for score in scores), len(shown), weak, doubled, unproven, lost])
 
 
 def track_features(tally: np.ndarray) -> list[float]:

@@ -9,6 +9,7 @@ import cv2
 import cyclopts
 import numpy as np
 
+from trackswitch.frame import Frame
 from trackswitch.lab.speed import clips, composed, growth, key_frames, peers, timing
 from trackswitch.lab.speed.timing import Work, compare
 from trackswitch.quality import Meter
@@ -67,24 +68,34 @@ def main(
 
 
 def _measures(clip: Path, repeats: int) -> None:
+    """The kernels read the decoder's planes, and OpenCV is given full-range copies that cost it nothing."""
     frames = list(itertools.islice(Recording(clip), 61))
-    pairs = [(frame.y, previous.y) for previous, frame in itertools.pairwise(frames)]
-
-    def kernels(luma: np.ndarray, previous: np.ndarray) -> tuple[float, float, float]:
-        return quality.signal_activity(luma), quality.edge_entropy(luma), quality.mssim(luma, previous)
-
-    np.testing.assert_allclose(composed.measures(*pairs[0]), kernels(*pairs[0]), rtol=1e-4)
+    stored = [(frame.plane(0), previous.plane(0)) for previous, frame in itertools.pairwise(frames)]
+    full = [(luma.full_range(), previous.full_range()) for luma, previous in stored]
+    np.testing.assert_allclose(composed.measures(*full[0]), quality.paper_measures(*stored[0]), rtol=1e-4)
     three: Work = {
-        "kernels": lambda: list(itertools.starmap(kernels, pairs)),
-        "OpenCV calls": lambda: list(itertools.starmap(composed.measures, pairs)),
+        "kernels": lambda: list(itertools.starmap(quality.paper_measures, stored)),
+        "OpenCV calls": lambda: list(itertools.starmap(composed.measures, full)),
     }
-    compare("the three measures, 1080p", three, len(pairs), repeats)
-    compare("all measures, 1080p", {"kernels": lambda: list(map(Meter().see, frames))}, len(frames), repeats)
+    compare("the three measures, 1080p", three, len(stored), 5 * repeats)
+    length = timing.decode(clip)
+    everything: Work = {
+        "decoding alone": partial(timing.decode, clip),
+        "kernels": lambda: _measure_all(frames, length),
+    }
+    compare("all measures, 1080p", everything, length, repeats)
+
+
+def _measure_all(frames: list[Frame], count: int) -> None:
+    meter = Meter()
+    for number, frame in zip(range(count), itertools.cycle(frames)):
+        frame.pts = number / clips.RATE
+        assert meter.see(frame)
 
 
 def _tracking(title: str, clip: Path, others: Work, repeats: int) -> None:
-    work: Work = {"track": partial(timing.track, clip), "decoding alone": partial(timing.decode, clip), **others}
-    compare(title, work, timing.decode(clip), repeats)
+    ours: Work = {"track": partial(timing.track, clip), "track --messages": partial(timing.track, clip, messages=True)}
+    compare(title, {"decoding alone": partial(timing.decode, clip), **ours, **others}, timing.decode(clip), repeats)
 
 
 if __name__ == "__main__":
