@@ -125,11 +125,11 @@ def test_steps_of_the_wall_clock_change_only_the_time(configure):
 
 def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypatch, caplog):
     monkeypatch.setattr("trackswitch.daemon.analyser.STALL_S", 1.0)
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})  # the hung camera holds the only turn
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})  # the hung camera holds the only worker
     process, cured = Pipeline.process, threading.Event()
 
     def faulty(pipeline, frame, hurried=False):
-        camera = threading.current_thread().name.removeprefix("analyse ")
+        camera = next((name for name, c in daemon.cameras.items() if c.analyser.pipeline is pipeline), None)
         if camera == "hangs":
             cured.wait()
         if camera == "raises" and not cured.is_set():
@@ -138,7 +138,8 @@ def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypa
 
     monkeypatch.setattr(Pipeline, "process", faulty)
     config = configure({"raises": {}, "hangs": {}, "healthy": {}}, metrics={"listen": "127.0.0.1:0"})
-    with Daemon(config) as daemon, Recorder(daemon.addresses) as heard:
+    daemon = Daemon(config)
+    with daemon, Recorder(daemon.addresses) as heard:
         assert "on purpose" in heard.wait("status", "raises", lambda s: s.reason == "analysis_failed")[1].detail
         heard.wait("status", "hangs", lambda status: status.reason == "analysis_stalled")
         heard.wait_for_frames("healthy", 40)

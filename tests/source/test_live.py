@@ -71,7 +71,7 @@ def test_after_a_small_step_back_the_stamps_are_followed_again():
 
 def drain(ring):
     numbers = []
-    while ring.wait(0):
+    while ring.in_use:
         with ring.take() as slot:
             numbers.append(slot.frame.number)
     return numbers

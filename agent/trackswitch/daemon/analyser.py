@@ -1,4 +1,4 @@
-"""The thread that takes one camera's frames through its pipeline."""
+"""Taking one camera's frames through its pipeline, a turn at a time."""
 
 import contextlib
 import logging
@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from trackswitch.daemon.backoff import Backoff
+from trackswitch.daemon.crew import Crew
 from trackswitch.daemon.reader import LIVE, Condition
-from trackswitch.daemon.turns import Turns
 from trackswitch.frame import Frame
 from trackswitch.messages import Message
 from trackswitch.pipeline import Analysis, Pipeline
@@ -19,7 +19,7 @@ from trackswitch.source.ring import Ring
 STALL_S = 5.0
 RETRY_S = 4.0
 TURN_S = 0.025
-"""A turn goes on to further waiting frames for this long, as most frames cost less than changing turns does."""
+"""A turn goes on to further waiting frames for this long, while the camera's state is in the cache."""
 HURRY_S, HURRY_LASTS_S = 0.08, 0.4
 """A frame that has waited this long, or was dropped, shows that the box is falling behind."""
 log = logging.getLogger(__name__)
@@ -39,17 +39,19 @@ class Analyser:
     """An error costs this camera its tracks and its pipeline. It gets a new one after a pause."""
 
     def __init__(
-        self, listener: Listener, ring: Ring, turns: Turns, pipeline: Pipeline, rebuild: Callable[[], Pipeline]
+        self, listener: Listener, ring: Ring, crew: Crew, pipeline: Pipeline, rebuild: Callable[[], Pipeline]
     ) -> None:
-        self._listener, self._ring, self._turns, self._rebuild = listener, ring, turns, rebuild
+        self._listener, self._ring, self._crew, self._rebuild = listener, ring, crew, rebuild
         self.pipeline = pipeline
         self.recent: deque[tuple[float, float]] = deque(maxlen=128)
         """When each of the last frames was finished, and how long after it was decoded."""
         self._condition, self._last_error = LIVE, ""
         self._began: float | None = None
         self._hurry_until, self._dropped = 0.0, ring.dropped
-        self._stop, self._ticket = threading.Event(), threading.Event()
-        self.thread = threading.Thread(target=self._run, name=f"analyse {listener.name}", daemon=True)
+        self._backoff, self._built = Backoff(RETRY_S), time.monotonic()
+        self._rebuild_at: float | None = None
+        self._tracking = self._stopping = False
+        self.finished = threading.Event()
 
     @property
     def busy_s(self) -> float:
@@ -63,44 +65,41 @@ class Analyser:
             return Condition("lost", "analysis_stalled", f"one frame's analysis has taken over {STALL_S:g} s")
         return self._condition
 
-    def stop(self) -> None:
-        self._stop.set()
-        self._ring.wake()
+    def wake(self) -> None:
+        """Call for each frame, and a few times a second."""
+        self._crew.ask(self._take_turn)
 
-    def _run(self) -> None:
-        backoff, broken = Backoff(RETRY_S), False
-        while not self._stop.is_set():
-            began = time.monotonic()
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+
+    def _take_turn(self) -> None:
+        if self.finished.is_set():
+            return
+        if self._stopping:
+            self._close_pipeline()
+            del self._listener  # a cycle would keep a retired camera's frames until some later collection
+            self.finished.set()
+        elif self._rebuild_at is None or time.monotonic() >= self._rebuild_at:
             try:
-                if broken:
-                    self.pipeline = self._rebuild()
                 self._analyse()
             except Exception as error:
                 self._fail(error)
-            with contextlib.suppress(Exception):  # what has just failed may fail again
-                self._listener.publish(self.pipeline.interrupt())
-            with contextlib.suppress(Exception):
-                self.pipeline.close()
-            broken = True
-            self._stop.wait(backoff.after(time.monotonic() - began))
-        del self._listener  # a cycle would keep a retired camera's frames until some later collection
 
     def _analyse(self) -> None:
-        tracking = False
-        while not self._stop.is_set():
-            if self._ring.wait(0.5):
-                self._take_turn()
-                tracking = True
-            elif tracking and not self._listener.has_signal():
-                self._listener.publish(self.pipeline.interrupt())
-                tracking = False
-
-    def _take_turn(self) -> None:
-        with self._turns.take(self._ticket):
-            until = time.monotonic() + TURN_S
+        """It picks its frames only now, so overload lowers every camera's rate and not its freshness."""
+        if self._rebuild_at is not None:
+            self._built = time.monotonic()
+            self.pipeline, self._rebuild_at = self._rebuild(), None
+        until = time.monotonic() + TURN_S
+        while self._ring.in_use and time.monotonic() < until:
             self._take_frame()
-            while self._ring.in_use and time.monotonic() < until:
-                self._take_frame()
+            self._tracking = True
+        if self._ring.in_use:
+            self.wake()
+        elif self._tracking and not self._listener.has_signal():
+            self._listener.publish(self.pipeline.interrupt())
+            self._tracking = False
 
     def _take_frame(self) -> None:
         with self._ring.take() as (frame, arrived):
@@ -119,3 +118,11 @@ class Analyser:
         if type(error).__name__ != self._last_error:
             log.error("%s: %s", self._listener.name, detail, exc_info=error)
         self._last_error = type(error).__name__
+        self._close_pipeline()
+        self._rebuild_at = time.monotonic() + self._backoff.after(time.monotonic() - self._built)
+
+    def _close_pipeline(self) -> None:
+        with contextlib.suppress(Exception):  # what has just failed may fail again
+            self._listener.publish(self.pipeline.interrupt())
+        with contextlib.suppress(Exception):
+            self.pipeline.close()

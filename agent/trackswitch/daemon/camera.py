@@ -1,4 +1,4 @@
-"""One camera in the daemon: its two threads, its monitor and its `status`."""
+"""One camera in the daemon: its reader, its analyser, its monitor and its `status`."""
 
 import itertools
 import threading
@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from trackswitch.config import CameraConfig
 from trackswitch.daemon.analyser import Analyser
+from trackswitch.daemon.crew import Crew
 from trackswitch.daemon.history import History
 from trackswitch.daemon.logs import ConditionLog
 from trackswitch.daemon.preview import Previewer
 from trackswitch.daemon.reader import LIVE, Condition, Reader
-from trackswitch.daemon.turns import Turns
 from trackswitch.frame import Frame
 from trackswitch.messages import Alarm, LineEvent, Message, Quality, QualitySummary, Status, Switch, Tracks, ZoneEvent
 from trackswitch.monitor import Monitor
@@ -33,7 +33,7 @@ class Shared:
     """What all of a daemon's cameras use."""
 
     publisher: Publisher
-    turns: Turns
+    crew: Crew
     clock: Callable[[], float]
 
 
@@ -48,8 +48,8 @@ class Camera:
         self.name, self.config, self.history, self.monitor, self._shared = name, config, history, monitor, shared
         self._ring = Ring()
         self._ring.count_dropped(history.dropped)
-        self.reader = Reader(name, config, history, self._ring, shared.clock)
-        self.analyser = Analyser(self, self._ring, shared.turns, pipeline, lambda: pipeline_for(config, history))
+        self.analyser = Analyser(self, self._ring, shared.crew, pipeline, lambda: pipeline_for(config, history))
+        self.reader = Reader(name, config, history, self._ring, shared.clock, self.analyser.wake)
         self._previewer, self._log = Previewer(name, config.reading, shared.publisher), ConditionLog(name)
         self._tracks: Tracks | None = None
         self._quality: Quality | None = None
@@ -60,7 +60,6 @@ class Camera:
 
     def start(self) -> None:
         self.tick()
-        self.analyser.thread.start()
         self.reader.thread.start()
 
     def stop(self) -> None:
@@ -69,7 +68,7 @@ class Camera:
 
     def finish(self, deadline: float, last: Condition | None) -> None:
         """Call after `stop`. `last` is its final status, or None where another Camera carries on under its name."""
-        self.analyser.thread.join(max(deadline - time.monotonic(), 0))
+        self.analyser.finished.wait(max(deadline - time.monotonic(), 0))
         with self._lock:
             self.publish(self.monitor.end())
             if last and self.status.state != "ended":
@@ -78,6 +77,7 @@ class Camera:
 
     def tick(self) -> None:
         """Call a few times a second."""
+        self.analyser.wake()
         with self._lock:
             now, condition = time.monotonic(), self._condition()
             due = now >= self._due

@@ -16,10 +16,10 @@ import cv2
 from trackswitch.config import CameraConfig, Config
 from trackswitch.daemon import memory
 from trackswitch.daemon.camera import Camera, Shared
+from trackswitch.daemon.crew import Crew
 from trackswitch.daemon.history import History
 from trackswitch.daemon.preflight import prepare
 from trackswitch.daemon.reader import Condition
-from trackswitch.daemon.turns import Turns
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Host
 from trackswitch.monitor import Monitor
@@ -53,7 +53,7 @@ class Daemon:
         """Replaced whole at a reload, so any thread may read it."""
         self.metrics: MetricsServer | None = None
         self._publisher = Publisher(config.host, clock)
-        self._shared = Shared(self._publisher, Turns(_cores()), clock)
+        self._shared = Shared(self._publisher, Crew(_cores()), clock)
         self._histories: defaultdict[str, History] = defaultdict(History)
         self._state, self._resources = StateFolder(config.state), contextlib.ExitStack()
         self._warm: set[Tracking] = set()
@@ -126,6 +126,7 @@ class Daemon:
                 return
             self._stopped.set()
             self._retire(list(self.cameras.values()), {}, Condition("ended", "stopped", "the daemon was stopped"))
+            self._shared.crew.close()
             self._publisher.close()
             self._resources.close()
             if self.metrics:

@@ -30,10 +30,17 @@ LIVE = Condition("live")
 
 class Reader:
     def __init__(
-        self, name: str, config: CameraConfig, history: History, ring: Ring, clock: Callable[[], float]
+        self,
+        name: str,
+        config: CameraConfig,
+        history: History,
+        ring: Ring,
+        clock: Callable[[], float],
+        wake: Callable[[], None],
     ) -> None:
+        """It calls `wake` after each frame and each failure."""
         self._config, self._history, self._ring, self._clock = config, history, ring, clock
-        self._condition = Condition("connecting")
+        self._condition, self._wake = Condition("connecting"), wake
         self._heard_at, self._due = time.monotonic(), 0.0
         self._stop = threading.Event()
         self.thread = threading.Thread(target=self._run, name=f"read {name}", daemon=True)
@@ -105,7 +112,8 @@ class Reader:
         frame = picture.to_frame(number, pts)
         frame.time = self._clock()
         self._ring.put(frame)
+        self._wake()
 
     def _become(self, condition: Condition) -> None:
         self._condition = condition
-        self._ring.wake()
+        self._wake()

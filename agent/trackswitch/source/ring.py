@@ -28,8 +28,8 @@ class Ring:
 
     def __init__(self) -> None:
         self._waiting: deque[Slot] = deque(maxlen=SLOTS)
-        self._changed = threading.Condition(threading.Lock())
-        self._overflowed = self._woken = self._lent = False
+        self._lock = threading.Lock()
+        self._overflowed = self._lent = False
         self.dropped = 0
 
     @property
@@ -38,33 +38,19 @@ class Ring:
         return bool(self._waiting) or self._lent
 
     def put(self, frame: Frame) -> None:
-        with self._changed:
+        with self._lock:
             if len(self._waiting) == SLOTS:
                 self.dropped, self._overflowed = self.dropped + 1, True
             self._waiting.append(Slot(frame, time.monotonic()))
-            self._changed.notify()
 
     def count_dropped(self, frames: int) -> None:
-        with self._changed:
+        with self._lock:
             self.dropped += frames
-
-    def wait(self, timeout_s: float) -> bool:
-        """Whether a frame is waiting, at the latest after `timeout_s` or a `wake`."""
-        with self._changed:
-            if not self._waiting and not self._woken:
-                self._changed.wait(timeout_s)
-            self._woken = False
-            return bool(self._waiting)
-
-    def wake(self) -> None:
-        with self._changed:
-            self._woken = True
-            self._changed.notify()
 
     @contextlib.contextmanager
     def take(self) -> Iterator[Slot]:
-        """Lends the next frame. Call it after `wait` has said that there is one."""
-        with self._changed:
+        """Lends the next frame. There must be one."""
+        with self._lock:
             if self._overflowed or time.monotonic() - self._waiting[0].arrived > STALE_S:
                 while len(self._waiting) > 1:
                     self._waiting.popleft()
