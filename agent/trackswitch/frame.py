@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from trackswitch.errors import TrackswitchError
+from trackswitch_kernels.images import to_planes
 from trackswitch_kernels.planes import FULL, LIMITED_CHROMA, LIMITED_LUMA, Plane
 
 MAX_PIXELS = 8192 * 4320
@@ -77,9 +78,7 @@ class Frame:
         if image.ndim == 2:
             frame.y[:] = image
         else:
-            cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, dst=frame.y)
-            half = cv2.resize(image, frame.uv.shape[:0:-1], interpolation=cv2.INTER_AREA)
-            _, frame.uv[1], frame.uv[0] = cv2.split(cv2.cvtColor(half, cv2.COLOR_BGR2YCrCb))
+            to_planes(np.ascontiguousarray(image), frame.y, frame.uv)
         return frame
 
     def to_bgr(self, size: tuple[int, int] | None = None) -> np.ndarray:

@@ -7,7 +7,7 @@ for as long before it takes over, so whatever was in view at the start soon lose
 
 import numpy as np
 
-from trackswitch_kernels.jit import brief, inline, kernel
+from trackswitch_kernels.jit import brief, inline, kernel, zero
 
 f32 = np.float32
 FOREGROUND = 64
@@ -124,10 +124,11 @@ def learn(
 def residual_level(plane: np.ndarray, mean: np.ndarray) -> float:
     """The noise's standard deviation, from the 40th percentile of |plane - mean|, which objects barely move."""
     counts = np.zeros(1024, np.int32)
-    for y in range(GRID // 2, plane.shape[0], GRID):
-        for x in range(GRID // 2, plane.shape[1], GRID):
+    rows, columns = range(GRID // 2, plane.shape[0], GRID), range(GRID // 2, plane.shape[1], GRID)
+    for y in rows:
+        for x in columns:
             counts[min(int(abs(plane[y, x] - mean[y, x]) * 4), 1023)] += 1
-    wanted = 0.4 * counts.sum()
+    wanted = 0.4 * (len(rows) * len(columns))
     for level in range(1024):
         wanted -= counts[level]
         if wanted <= 0:
@@ -167,7 +168,7 @@ def _mismatch(plane: np.ndarray, mean: np.ndarray, dx: int, dy: int, reach: int)
 @brief
 def find_shake(plane: np.ndarray, mean: np.ndarray, reach: int) -> tuple[int, int]:
     """How far the picture has slid over the background, by descent. (0, 0) unless that fits clearly better."""
-    dx = dy = 0
+    dx = dy = zero()
     best = unmoved = _mismatch(plane, mean, dx, dy, reach)
     for _ in range(2 * reach):
         from_x, from_y = dx, dy

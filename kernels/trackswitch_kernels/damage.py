@@ -112,5 +112,7 @@ def blockiness(strips: np.ndarray) -> float:
         row = strips[n, 1]
         for x in range(len(steps)):
             steps[x] += min(distance(row[x], row[x + 1]), np.uint8(16))
-    on_grid = steps[7::8].sum()
-    return max((on_grid + 1) / ((steps.sum() - on_grid) / 7 + 1) - 1, 0.0)
+    on_grid = everywhere = 0.0
+    for x in range(len(steps)):
+        on_grid, everywhere = on_grid + steps[x] * (x % 8 == 7), everywhere + steps[x]
+    return max((on_grid + 1) / ((everywhere - on_grid) / 7 + 1) - 1, 0.0)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -99,3 +100,9 @@ def inline(function: Function) -> Function:
         Function,
         numba.njit(function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True),
     )
+
+
+@inline
+def zero() -> int:
+    """For a counter that is passed to a helper, which numba would compile a second time for a literal 0."""
+    return np.int64(0)  # type: ignore[return-value]

@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
 """As many int16 as an AVX2 register holds."""
@@ -165,25 +165,33 @@ def any_set(_: Any, lanes: Any) -> Any:
     return types.boolean(lanes), emit
 
 
-def _lane_by_lane(combine: Callable[[Any, Any, Any], Any]) -> Any:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            other = values[1]
-            if not isinstance(right, Lanes):
-                other = _repeat(
-                    builder, context.cast(builder, other, right, types.Integer.from_bitwidth(left.bits)), left
-                )
-            return combine(builder, values[0], other)
+def _lane_by_lane(function: Callable[..., Any], combine: Callable[[Any, Any, Any], Any]) -> Any:
+    """Defines `function` for lanes. It is lowered directly, as an overload is slow to compile."""
 
-        return left(left, right), emit
+    @type_callable(function)
+    def _(_context: Any) -> Any:
+        return lambda left, right: left if isinstance(left, Lanes) else None
 
-    return apply
+    @lower_builtin(function, Lanes, Lanes)
+    @lower_builtin(function, Lanes, types.Integer)
+    def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (left, right), other = signature.args, values[1]
+        if not isinstance(right, Lanes):
+            other = _repeat(builder, context.cast(builder, other, right, types.Integer.from_bitwidth(left.bits)), left)
+        return combine(builder, values[0], other)
+
+    return function
 
 
-larger = _lane_by_lane(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
-smaller = _lane_by_lane(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
-equal = _lane_by_lane(lambda builder, a, b: builder.zext(builder.icmp_signed("==", a, b), a.type))
+larger = _lane_by_lane(lambda: None, lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
+smaller = _lane_by_lane(lambda: None, lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+equal = _lane_by_lane(lambda: None, lambda builder, a, b: builder.zext(builder.icmp_signed("==", a, b), a.type))
+"""1 or 0 in each lane."""
+_lane_by_lane(operator.add, ir.IRBuilder.add)
+_lane_by_lane(operator.sub, ir.IRBuilder.sub)
+_lane_by_lane(operator.mul, ir.IRBuilder.mul)
+_lane_by_lane(operator.and_, ir.IRBuilder.and_)
+_lane_by_lane(operator.rshift, ir.IRBuilder.ashr)
 
 
 @intrinsic
@@ -193,21 +201,3 @@ def magnitude(_: Any, lanes: Any) -> Any:
         return builder.select(builder.icmp_signed("<", values[0], zero), builder.sub(zero, values[0]), values[0])
 
     return lanes(lanes), emit
-
-
-def _define(python: Callable[..., Any], instruction: str) -> None:
-    apply = _lane_by_lane(lambda builder, a, b: getattr(builder, instruction)(a, b))
-
-    @overload(python)
-    def _(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202 (numba compares the two signatures)
-        return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
-
-
-for _python, _instruction in {
-    operator.add: "add",
-    operator.sub: "sub",
-    operator.mul: "mul",
-    operator.and_: "and_",
-    operator.rshift: "ashr",
-}.items():
-    _define(_python, _instruction)

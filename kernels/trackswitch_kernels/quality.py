@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from trackswitch_kernels.jit import inline, kernel
+from trackswitch_kernels.jit import brief, inline, kernel, zero
 from trackswitch_kernels.lanes import (
     LANES,
     any_set,
@@ -59,7 +59,7 @@ def paper_measures(luma: Plane, previous: Plane) -> tuple[float, float, float]:
                 read_row(previous, top + y, before, y * pitch)
             activity += _steps(band, pitch, windows, steps)
             similarity += _similarity(band, before, pitch, windows, sums[0], sums[1], sums[2])
-        faints = strongs = 0
+        faints = strongs = zero()
         for x in range(0, width - 2, LANES):
             for line in (0, 64):  # the next band arrives from memory meanwhile
                 prefetch(luma.pixels, (top + 10) * luma.stride + 8 * x + line)
@@ -73,7 +73,7 @@ def paper_measures(luma: Plane, previous: Plane) -> tuple[float, float, float]:
     return activity / (2 * 56 * count), _entropy(counts, pairs, (height - 2) * (width - 2)), similarity / count
 
 
-@kernel
+@brief
 def signal_activity(luma: Plane) -> float:
     """The mean over windows of (Ah + Av) / 2, where Ah and Av are the mean absolute steps inside a window."""
     pitch, windows, activity = _pitch(luma.width), luma.width // 8, 0

@@ -30,7 +30,6 @@ OUR_TARGET_TRACKERS = {"ms": MeanShiftTarget, "pf": ParticleTarget}
 TARGET_TRACKERS = (*OUR_TARGET_TRACKERS, *opencv.CLASSES)
 OBJECT_TRACKERS = ("auto", *MEMBERS)
 TRACKING_CODE = ("pipeline.py", "bank/*.py", "book/*.py", "quality/*.py", "scene/*.py", "selector/*.py")
-_warm_up_once = functools.cache(warm_up)
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,12 @@ class Entrant:
         if self.name in opencv.CLASSES:
             return opencv.OpenCvTarget(self.name)
         return OUR_TARGET_TRACKERS[self.name]()
+
+
+@functools.cache
+def _warm_up_once(settings: Tracking) -> None:
+    warm_up(settings)
+    Frame.from_image(np.zeros((16, 16, 3), np.uint8), 0)
 
 
 class _Ours:

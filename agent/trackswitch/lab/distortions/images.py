@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from trackswitch_kernels.images import add_levels
+
 DRAWS = 1 << 16
 HAZE = 205
 """The grey level that fog tends to."""
@@ -19,7 +21,7 @@ def gain(image: np.ndarray, factor: float) -> np.ndarray:
 
 def gaussian_noise(image: np.ndarray, sigma: float, rng: Generator) -> np.ndarray:
     """White noise, independent in each channel, then clipped. `sigma` is a fraction of full scale."""
-    return cv2.add(image, _noise_levels(sigma).take(_draws(image.shape, rng)), dtype=cv2.CV_8U)
+    return add_levels(image.ravel(), _noise_levels(sigma), _draws((image.size,), rng)).reshape(image.shape)
 
 
 def salt_and_pepper(image: np.ndarray, density: float, rng: Generator) -> np.ndarray:
