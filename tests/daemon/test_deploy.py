@@ -25,7 +25,7 @@ def home_after_a_power_cut(tmp_path):
     """Its kernel cache has an empty index and a file that stops halfway."""
     warm_up(Tracking())
     cache = shutil.copytree(cache_folder(), tmp_path / "home/.cache/trackswitch" / cache_folder().name)
-    next(cache.glob("planes._copy_rows*.nbi")).write_bytes(b"")
+    next(cache.glob("planes._take*.nbi")).write_bytes(b"")
     halved = list(cache.glob("boxes.overlap*.nbc"))
     for path in halved:
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
@@ -49,7 +49,7 @@ def tracks_something(tmp_path, **options):
 def test_it_starts_with_a_truncated_kernel_cache_and_mends_it(tmp_path, home_after_a_power_cut):
     cache, env = home_after_a_power_cut
     tracks_something(tmp_path, env=env)
-    assert next(cache.glob("planes._copy_rows*.nbi")).stat().st_size > 0
+    assert next(cache.glob("planes._take*.nbi")).stat().st_size > 0
 
 
 def test_it_starts_with_a_read_only_install_and_home(tmp_path, home_after_a_power_cut):
@@ -61,7 +61,7 @@ def test_it_starts_with_a_read_only_install_and_home(tmp_path, home_after_a_powe
     output = tracks_something(tmp_path, env=env, prefix=prefix)
     assert "Read-only file system" in output
     assert "telemetry" not in output, "onnxruntime complains here if its telemetry is on"
-    assert next(cache.glob("planes._copy_rows*.nbi")).stat().st_size == 0
+    assert next(cache.glob("planes._take*.nbi")).stat().st_size == 0
 
 
 @pytest.mark.parametrize(

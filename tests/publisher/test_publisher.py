@@ -58,6 +58,7 @@ def test_each_late_subscriber_gets_the_status_at_once():
     with publishing({"bind": ANY_PORT}, ticking=False) as publisher:
         for camera in ("cam1", "cam10"):
             publisher.send(camera, [Status(state="lost", reason="refused")])
+        publisher.route(parse({"publish": [{"bind": ANY_PORT}]}).routes)  # changes nothing, but waits for those two
         topics = topics_for(["status"], "box", "cam1")
         with Subscriber(publisher.addresses(False), topics=topics) as first:
             assert first.receive(30).seq == 2
