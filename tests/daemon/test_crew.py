@@ -45,3 +45,22 @@ def test_no_request_is_lost_and_no_job_runs_beside_itself(monkeypatch):
     assert not any(clashes)
     crew.close()
     wait_until(lambda: set(threading.enumerate()) <= before, "the workers to end")
+
+
+def test_a_job_that_outlasts_its_lease_holds_up_no_other_and_still_gets_its_next_turn(monkeypatch):
+    monkeypatch.setattr("trackswitch.daemon.crew.LEASE_S", 0)
+    crew, done, release = Crew(1), [], threading.Event()
+
+    def slow():
+        done.append("slow")
+        release.wait(30)
+
+    crew.ask(slow)
+    wait_until(lambda: done, "the slow job to start")
+    crew.ask(slow)
+    crew.ask(partial(done.append, "quick"))
+    wait_until(lambda: "quick" in done, "a new worker")
+    time.sleep(0.05)  # for it to fall asleep
+    release.set()
+    wait_until(lambda: done == ["slow", "quick", "slow"], "the slow job's second turn", 10)
+    crew.close()

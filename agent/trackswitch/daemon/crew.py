@@ -1,5 +1,6 @@
 """The threads that analyse, one for each core, shared by all cameras."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable
@@ -28,8 +29,9 @@ class Crew:
             self._asked[job] = None
             if ready := len(self._asked) - sum(running in self._asked for running in self._running):
                 if ready > self._idle and self._has_room():
-                    threading.Thread(target=self._work, name="analyse", daemon=True).start()
-                    self._idle += 1
+                    with contextlib.suppress(RuntimeError):  # out of threads: those at work will get to it
+                        threading.Thread(target=self._work, name="analyse", daemon=True).start()
+                        self._idle += 1
                 self._changed.notify()
 
     def close(self) -> None:
@@ -53,6 +55,7 @@ class Crew:
                 self._idle += 1
                 self._changed.wait()
                 self._idle -= 1
+            self._changed.notify()  # its last job may have been asked for again
 
     def _run_next(self) -> bool:
         """Lets go of the lock meanwhile. False if no job is ready."""
