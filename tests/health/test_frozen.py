@@ -20,6 +20,15 @@ def test_a_freeze_is_raised_within_30_s_and_clears(walk, crf):
     assert not outcome.others
 
 
+@pytest.mark.parametrize("lead_s", [5.5, 5.8, 6.1])
+def test_a_walker_who_stops_dead_shows_a_freeze_wherever_it_falls_between_two_looks(lead_s, monkeypatch):
+    """At 5 frames a second, only an abrupt start raises it in time."""
+    monkeypatch.setattr(stills, "LEAD_S", lead_s)
+    walker = Walker([(0, -0.6, 0.7), (11, 1.6, 0.7)])
+    clip = list(Scene([walker], size=(192, 144), rate=5, seconds=12, scale=0.3, noise=0).images())
+    assert stills.run_freeze(clip, 5, None).passed
+
+
 def test_a_frozen_camera_is_not_reliable_while_its_alarm_lasts(walk):
     analysed = list(stills.track(stills.freeze(walk, RATE, None), RATE))
     raised, cleared = (alarm.frame for alarm in trials.alarms(analysed) if alarm.name == "ImageFrozen")

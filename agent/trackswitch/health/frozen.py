@@ -28,6 +28,8 @@ MOTION = 5.5
 GRAIN, DEAD = 0.4, 0.02
 """Shares of pixels that change, however slightly, from one look to the next."""
 MEMORY_S = 5.0
+MOVING, HURRYING = 0.4, 1.0
+"""Sizes a second. Little that is real stops dead from the first at once, or from the second by the next look."""
 FROZEN = "The picture has stopped changing, though frames still arrive. Restart the camera or its encoder."
 
 
@@ -55,6 +57,7 @@ class FreezeJudge:
         self._moved = False
         self._last_spell_s = 0.0
         self._movers: set[int] = set()
+        self._hurrying: set[int] = set()
 
     def judge(self, look: Look, sight: Sight, tracks: Tracks, step_s: float, normal: Normal) -> str | None:
         previous, self._previous = self._previous, look
@@ -93,7 +96,9 @@ class FreezeJudge:
         length_s = self._watched_s - self._spell.began[0] if self._spell else 0.0
         normal.refresh_s = max(normal.refresh_s, min(length_s, self._last_spell_s, LONGEST_REFRESH_S))
         self._spell, self._last_spell_s, self._moved = None, length_s, True
-        self._movers = {track.id for track in tracks.tracks if not length_s and _on_the_move(track, tracks)}
+        # This look may be up to a second into a freeze, when the tracks have already come to rest.
+        self._movers = set() if length_s else self._hurrying | _faster_than(MOVING, tracks)
+        self._hurrying = set() if length_s else _faster_than(HURRYING, tracks)
 
     def _frozen(self, spell: _Spell, now: tuple[float, int], normal: Normal) -> bool:
         since = spell.began if spell.abrupt and spell.dead > 0.25 else spell.renewed
@@ -102,8 +107,12 @@ class FreezeJudge:
         return seconds > least_s and (frames > KEY_INTERVAL or (spell.abrupt and seconds > SLOW_STREAM_S))
 
 
-def _on_the_move(track: Track, tracks: Tracks) -> bool:
+def _faster_than(speed: float, tracks: Tracks) -> set[int]:
+    return {track.id for track in tracks.tracks if _on_the_move(track, speed, tracks)}
+
+
+def _on_the_move(track: Track, speed: float, tracks: Tracks) -> bool:
     """One that is cut by the picture's border may simply have left."""
     left, top, width, height = track.box
     inside = left > 2 and top > 2 and left + width < tracks.width - 2 and top + height < tracks.height - 2
-    return inside and track.state == "moving" and math.hypot(*track.velocity) > 0.4 * min(width, height)
+    return inside and track.state == "moving" and math.hypot(*track.velocity) > speed * min(width, height)
