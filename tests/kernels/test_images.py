@@ -1,3 +1,4 @@
+import av
 import cv2
 import numpy as np
 import pytest
@@ -23,3 +24,10 @@ def test_added_levels_saturate():
     pixels, levels = rng.integers(0, 256, 999, np.uint8), rng.integers(-600, 600, 1 << 16, np.int16)
     picks = rng.integers(0, 1 << 16, 999, np.uint16)
     assert (add_levels(pixels, levels, picks) == np.clip(pixels + levels[picks], 0, 255)).all()
+
+
+def test_what_is_drawn_on_a_decoded_frame_is_what_the_pipeline_reads():
+    frame = Frame(av.VideoFrame.from_ndarray(np.full((96, 64), 235, np.uint8), "yuv420p"))
+    assert frame.plane(0).full_range().min() == 255
+    frame.y[:8], frame.uv[1] = 0, 7
+    assert [frame.plane(index).full_range().min() for index in range(3)] == [0, 250, 7]
