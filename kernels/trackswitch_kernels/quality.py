@@ -14,6 +14,7 @@ from trackswitch_kernels.lanes import (
     LANES,
     any_set,
     equal,
+    larger,
     load,
     magnitude,
     next_in_eight,
@@ -31,6 +32,8 @@ C1 = (0.01 * 255) ** 2
 C2 = (0.03 * 255) ** 2
 BINS = 192
 """(|Gx| + |Gy|) >> 3 is at most 6 * 255 >> 3 = 191."""
+SPAN = 2 * LANES
+"""As many pixels as a register holds."""
 
 
 @kernel
@@ -41,31 +44,31 @@ def paper_measures(luma: Plane, previous: Plane) -> tuple[float, float, float]:
         raise ValueError("the pictures differ in size")
     pitch, windows = _pitch(width), width // 8
     band, before = np.zeros(10 * pitch, np.uint8), np.zeros(8 * pitch, np.uint8)
-    steps, sums = np.empty(pitch, np.uint16), np.zeros((3, pitch // 2), np.int32)
+    whole, inside = _first(8 * windows, pitch), _first(width - 2, pitch).view(np.int16)
     faint, strong = np.empty(8 * pitch, np.uint8), np.empty(4 * pitch, np.uint16)
-    inside, counts, pairs = np.zeros(pitch, np.int16), np.zeros(BINS, np.int64), np.zeros(BINS * 256, np.uint32)
-    for x in range(width - 2):
-        inside[x] = -1
+    sums, counts, pairs = np.zeros((3, pitch // 2), np.int32), np.zeros(BINS, np.int64), np.zeros(BINS * 256, np.uint32)
+    twos = band.view(np.int16)
     activity, similarity = 0, 0.0
     for top in range(0, height, 8):
         for y in range(min(10, height - top)):  # edges need two rows of the next band, which then has them already
             if top and y < 2:
-                for x in range(0, pitch, 32):
-                    store(band, y * pitch + x, load(band, (8 + y) * pitch + x, 32))
+                for x in range(0, pitch, SPAN):
+                    store(band, y * pitch + x, load(band, (8 + y) * pitch + x, SPAN))
             else:
                 read_row(luma, top + y, band, y * pitch)
         if top + 8 <= height:
             for y in range(8):
                 read_row(previous, top + y, before, y * pitch)
-            activity += _steps(band, pitch, windows, steps)
+            activity += _steps(band, pitch, windows, whole)
             similarity += _similarity(band, before, pitch, windows, sums[0], sums[1], sums[2])
         faints = strongs = zero()
-        for x in range(0, width - 2, LANES):
-            for line in (0, 64):  # the next band arrives from memory meanwhile
-                prefetch(luma.pixels, (top + 10) * luma.stride + 8 * x + line)
-                prefetch(previous.pixels, (top + 8) * previous.stride + 8 * x + line)
-            rows = min(8, height - 2 - top)
-            faints, strongs = _sort_edges(band, pitch, x, rows, load(inside, x, LANES), faint, faints, strong, strongs)
+        rows = min(8, height - 2 - top)
+        for x in range(0, (width - 1) // 2, LANES):
+            for line in range(0, 8 * SPAN, 64):  # the next band arrives from memory meanwhile
+                prefetch(luma.pixels, (top + 10) * luma.stride + 16 * x + line)
+                prefetch(previous.pixels, (top + 8) * previous.stride + 16 * x + line)
+            keep = load(inside, x, LANES)
+            faints, strongs = _sort_edges(twos, pitch // 2, x, rows, keep, faint, faints, strong, strongs)
         _count_faint(faint, faints, counts)
         for i in range(strongs):
             pairs[strong[i]] += 1
@@ -77,17 +80,26 @@ def paper_measures(luma: Plane, previous: Plane) -> tuple[float, float, float]:
 def signal_activity(luma: Plane) -> float:
     """The mean over windows of (Ah + Av) / 2, where Ah and Av are the mean absolute steps inside a window."""
     pitch, windows, activity = _pitch(luma.width), luma.width // 8, 0
-    band, steps = np.zeros(8 * pitch, np.uint8), np.empty(pitch, np.uint16)
+    band, whole = np.zeros(8 * pitch, np.uint8), _first(8 * windows, pitch)
     for top in range(0, luma.height - 7, 8):
         for y in range(8):
             read_row(luma, top + y, band, y * pitch)
-        activity += _steps(band, pitch, windows, steps)
+        activity += _steps(band, pitch, windows, whole)
     return activity / (2 * 56 * (luma.height // 8) * windows)
 
 
 @inline
 def _pitch(width: int) -> int:
-    return (width + 2 * LANES + 63) // 64 * 64
+    return (width + SPAN + 63) // 64 * 64
+
+
+@inline
+def _first(columns: int, pitch: int) -> np.ndarray:
+    """A mask for a row."""
+    mask = np.zeros(pitch, np.uint8)
+    for x in range(columns):
+        mask[x] = 255
+    return mask
 
 
 @inline
@@ -96,19 +108,22 @@ def _pixels(band: np.ndarray, at: int) -> Any:
 
 
 @inline
-def _steps(band: np.ndarray, pitch: int, windows: int, columns: np.ndarray) -> int:
-    """The sum of the absolute steps, across and down, inside a band's windows."""
-    for x in range(0, 8 * windows, LANES):
-        here = _pixels(band, x)
-        steps = magnitude(next_in_eight(here) - here)
-        for y in range(1, 8):
-            above, here = here, _pixels(band, y * pitch + x)
-            steps = steps + magnitude(next_in_eight(here) - here) + magnitude(here - above)
-        store(columns, x, steps)
-    everything = np.uint32(0)
-    for x in range(8 * windows):
-        everything = np.uint32(everything + columns[x])
-    return int(everything)
+def _distance(a: Any, b: Any) -> Any:
+    """Between lanes of bytes. LLVM makes one instruction of it when all that is kept is the total."""
+    return magnitude(widen(widen_unsigned(a)) - widen(widen_unsigned(b)))
+
+
+@inline
+def _steps(band: np.ndarray, pitch: int, windows: int, whole: np.ndarray) -> int:
+    """The sum of the absolute steps, across and down, inside a band's windows. `whole` masks their columns."""
+    steps = repeated(np.int32(0), SPAN)
+    for x in range(0, 8 * windows, SPAN):
+        keep = load(whole, x, SPAN)
+        here = load(band, x, SPAN) & keep
+        for y in range(8):
+            above, here = here, load(band, y * pitch + x, SPAN) & keep
+            steps = steps + _distance(next_in_eight(here), here) + _distance(here, above)
+    return int(total(steps))
 
 
 @inline
@@ -155,15 +170,22 @@ def _similarity(
 
 
 @inline
-def _sobel_row(band: np.ndarray, at: int) -> tuple[Any, Any]:
-    """A row under [-1 0 1] and under [1 2 1]."""
-    left, middle, right = _pixels(band, at), _pixels(band, at + 1), _pixels(band, at + 2)
-    return right - left, left + right + middle + middle
+def _neighbours(twos: np.ndarray, at: int) -> tuple[Any, Any, Any]:
+    """For every second pixel a, followed by b, c and d: a + b, b + c and c + d."""
+    near, far = load(twos, at, LANES), load(twos, at + 1, LANES)
+    a, b, c, d = near & 255, (near >> 8) & 255, far & 255, (far >> 8) & 255
+    return a + b, b + c, c + d
+
+
+@inline
+def _edge_bins(top_left: Any, top_right: Any, low_left: Any, low_right: Any) -> Any:
+    """From the four 2x2 sums in a 3x3 square. Their diagonal differences are (Gx + Gy) / 2 and (Gx - Gy) / 2."""
+    return larger(magnitude(low_right - top_left), magnitude(top_right - low_left)) >> 2
 
 
 @inline
 def _sort_edges(
-    band: np.ndarray,
+    twos: np.ndarray,
     pitch: int,
     x: int,
     rows: int,
@@ -173,24 +195,22 @@ def _sort_edges(
     strong: np.ndarray,
     strongs: int,
 ) -> tuple[int, int]:
-    """Queues (|Gx| + |Gy|) >> 3 for LANES columns, a byte a pixel, and gives the queues' new lengths.
+    """Queues (|Gx| + |Gy|) >> 3 for SPAN columns, a byte a pixel, and gives the queues' new lengths.
 
+    `twos` is the band with two pixels to an element, and `pitch` and `x` count those.
     Counting pixels one by one would take longer than all the rest. Most blocks hold only bins below 8, and go to
     `faint` to be counted by whole vectors. The others go to `strong`, to be counted in pairs. Past the edge is bin 0.
     """
-    (step0, smooth0), (step1, smooth1) = _sobel_row(band, x), _sobel_row(band, pitch + x)
-    for y in range(0, rows, 2):
-        step2, smooth2 = _sobel_row(band, (y + 2) * pitch + x)
-        step3, smooth3 = _sobel_row(band, (y + 3) * pitch + x)
-        shared = step1 + step2
-        upper = (magnitude(step0 + step1 + shared) + magnitude(smooth2 - smooth0)) >> 3
-        lower = (magnitude(shared + step2 + step3) + magnitude(smooth3 - smooth1)) >> 3
-        bins = (upper * 256 + lower if y + 1 < rows else upper) & inside
+    (a, b, c), (d, e, f) = _neighbours(twos, x), _neighbours(twos, pitch + x)
+    low = a + d, b + e, c + f
+    for y in range(rows):
+        (a, b, c), (d, e, f) = (d, e, f), _neighbours(twos, (y + 2) * pitch + x)
+        top, low = low, (a + d, b + e, c + f)
+        bins = (_edge_bins(top[0], top[1], low[0], low[1]) + _edge_bins(top[1], top[2], low[1], low[2]) * 256) & inside
         store(faint, faints, bins)
         store(strong, strongs, bins)
         is_strong = any_set(bins & ~0x0707)
-        faints, strongs = faints + 2 * LANES * (1 - is_strong), strongs + LANES * is_strong
-        step0, smooth0, step1, smooth1 = step2, smooth2, step3, smooth3
+        faints, strongs = faints + SPAN * (1 - is_strong), strongs + LANES * is_strong
     return faints, strongs
 
 
