@@ -1,6 +1,7 @@
 """`python -m trackswitch.lab.speed VIDEO [--yolo MODEL.onnx]`"""
 
 import itertools
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
@@ -43,28 +44,35 @@ def main(
     """
     cv2.setNumThreads(1)
     work.mkdir(parents=True, exist_ok=True)
-    warm_up(Tracking())
-    small, large, empty = (
-        clips.busy(video, SMALL, work),
-        clips.busy(video, LARGE, work),
-        clips.empty(video, LARGE, work),
-    )
-    if "measures" in only:
-        _measures(large, repeats)
-    if "peers" in only:
-        for title, clip in (("busy 640x480", small), ("busy 1080p", large)):
-            others: Work = {"MOG2 + ByteTrack": lambda clip=clip: peers.track(clip, peers.mog2())}  # type: ignore[misc]
-            if yolo:
-                others["YOLO + ByteTrack"] = partial(peers.track, clip, peers.yolo(yolo))
-            _tracking(title, clip, others, repeats)
-        _tracking("empty 1080p", empty, {}, repeats)
-    if "growth" in only:
-        growth.pixels(video, work, repeats)
-        growth.objects(repeats)
-        growth.running_time(small)
-    if "key-frames" in only:
-        key_frames.savings(empty, repeats)
-        key_frames.visits(work)
+
+    def encoded() -> tuple[Path, Path, Path]:
+        warm_up(Tracking())
+        return clips.busy(video, SMALL, work), clips.busy(video, LARGE, work), clips.empty(video, LARGE, work)
+
+    timing.apart(encoded)  # a first run then starts from the same heap as a later one
+    small, large, empty = encoded()
+    parts: dict[Part, list[Callable[[], object]]] = {
+        "measures": [partial(_measures, large, repeats)],
+        "peers": [partial(_peers, small, large, empty, yolo, repeats)],
+        "growth": [
+            partial(growth.pixels, video, work, repeats),
+            partial(growth.objects, repeats),
+            partial(growth.running_time, small),
+        ],
+        "key-frames": [partial(key_frames.savings, empty, repeats), partial(key_frames.visits, work)],
+    }
+    for name in only:
+        for part in parts[name]:
+            timing.apart(part)
+
+
+def _peers(small: Path, large: Path, empty: Path, yolo: Path | None, repeats: int) -> None:
+    for title, clip in (("busy 640x480", small), ("busy 1080p", large)):
+        others: Work = {"MOG2 + ByteTrack": lambda clip=clip: peers.track(clip, peers.mog2())}  # type: ignore[misc]
+        if yolo:
+            others["YOLO + ByteTrack"] = partial(peers.track, clip, peers.yolo(yolo))
+        _tracking(title, clip, others, repeats)
+    _tracking("empty 1080p", empty, {}, repeats)
 
 
 def _measures(clip: Path, repeats: int) -> None:
@@ -84,6 +92,8 @@ def _measures(clip: Path, repeats: int) -> None:
         "kernels": lambda: _measure_all(frames, length),
     }
     compare("all measures, 1080p", everything, length, repeats)
+    timing.keep_freed_memory()
+    compare("the three measures, 1080p, with freed memory kept", three, len(stored), 5 * repeats)
 
 
 def _measure_all(frames: list[Frame], count: int) -> None:

@@ -1,5 +1,6 @@
 """Timing several ways to do one job."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -20,6 +21,22 @@ from trackswitch.source.recording import Recording
 Work = dict[str, Callable[[], object]]
 TURN_S = 0.15
 """Long enough that the cold caches at the start of a turn do not count."""
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+
+def apart(part: Callable[[], object]) -> None:
+    """Runs it in a process of its own, as what a process has freed decides whether glibc maps fresh pages later."""
+    process = multiprocessing.get_context("fork").Process(target=part)
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise RuntimeError("a part of the benchmark failed")
+
+
+def keep_freed_memory() -> None:
+    """From now on, large temporary arrays cost this process no page faults."""
+    for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+        ctypes.CDLL(None).mallopt(option, 1 << 30)
 
 
 def compare(title: str, work: Work, frames: int, repeats: int) -> None:
