@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import json
 import os
 import pty
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import threading
 import urllib.request
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -28,10 +30,12 @@ WITHOUT_LAB = f"import sys; sys.modules.update(dict.fromkeys({LAB_PACKAGES})); f
 @pytest.fixture
 def command(tmp_path):
     """Without the lab extra, and with the user's state and temporary folders where the test can see them."""
-    yield {
-        "args": [sys.executable, "-c", WITHOUT_LAB, "demo"],
-        "env": os.environ | dict.fromkeys(("STATE_DIRECTORY", "XDG_STATE_HOME", "TMPDIR"), str(tmp_path)),
-    }
+    with Path(__file__).open() as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)  # two demos that start in one instant can both find the usual port free
+        yield {
+            "args": [sys.executable, "-c", WITHOUT_LAB, "demo"],
+            "env": os.environ | dict.fromkeys(("STATE_DIRECTORY", "XDG_STATE_HOME", "TMPDIR"), str(tmp_path)),
+        }
     assert not [path for path in tmp_path.iterdir() if path.is_dir() or path.suffix == ".json"]
 
 
