@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
-from trackswitch.lab.simulator import Scene, Walker
+from trackswitch.lab.distortions import codec, images
+from trackswitch.lab.simulator import Scene, Vehicle, Walker
 from trackswitch.lab.tampering import stills, trials
 
 RATE = 10
@@ -42,4 +44,28 @@ def test_a_frozen_camera_is_not_reliable_while_its_alarm_lasts(walk):
 def test_an_empty_room_that_decodes_to_identical_frames_is_not_frozen(walk):
     analysed = list(stills.track(stills.empty_room(walk, RATE), RATE))
     assert max(analysis.quality.frozen_s for _, analysis in analysed if analysis.quality) > 10
+    assert trials.Outcome.of(trials.alarms(analysed)).passed
+
+
+@pytest.mark.parametrize("lead_s", [5.5, 6.6])
+def test_a_crowd_that_stops_dead_between_key_frames_shows_a_freeze_at_a_constant_bit_rate(lead_s, monkeypatch):
+    monkeypatch.setattr(stills, "LEAD_S", lead_s)
+    crowd = [Walker([(0, -0.3 * i, 0.5 + 0.2 * i), (11, 1.2, 0.5 + 0.2 * i)]) for i in range(3)]
+    clip = list(Scene(crowd, size=(384, 288), rate=RATE, seconds=7, scale=0.25).images())
+    assert stills.run_streamed_freeze(clip, RATE).passed
+
+
+@pytest.mark.parametrize(("braking", "stop_s"), [(4, 8.7), (8, 8), (8, 8.35)])
+def test_a_car_that_brakes_and_parks_in_a_stream_without_grain_is_not_a_freeze(braking, stop_s):
+    """From 8 m/s, with `braking` in m/s^2."""
+    scene = Scene(size=(384, 288), rate=RATE, noise=0)
+    x, y = scene.camera.ground(np.array([[192.0, 200]]))[0]
+    left_s = np.linspace(stop_s, 0, 100)
+    braking_s = np.minimum(left_s, 8 / braking)
+    to_go = braking * braking_s**2 / 2 + 8 * (left_s - braking_s)
+    scene.add(Vehicle([*zip(stop_s - left_s, x - to_go, np.full(100, y), strict=True), (10, x, y)], metres=True))
+    arrival, rng = list(scene.images()), np.random.default_rng(0)
+    pictures = (images.gaussian_noise(image, 0.006, rng) for image in arrival + arrival[-1:] * 28 * RATE)
+    analysed = list(stills.track(codec.compress(pictures, RATE, 26), RATE))
+    assert analysed[-1][1].tracks.tracks
     assert trials.Outcome.of(trials.alarms(analysed)).passed

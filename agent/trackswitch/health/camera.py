@@ -53,6 +53,7 @@ class Health:
         return events
 
     def observe(self, frame: Frame, quality: Quality, tracks: Tracks) -> list[Alarm]:
+        self._freeze.halts.see(quality.mssim, tracks)
         step_s = frame.pts - self._looked
         if self._look is None or step_s < 0:
             step_s = WARY_LOOK_S / 2

@@ -3,18 +3,18 @@
 Under heavy compression a still scene decodes to identical frames, but each key frame is made from fresh sensor noise
 and so differs. A frozen camera's do not, or barely. So stillness must outlast the interval between key frames. Then
 it is a freeze if no new picture came at all, or if there is other evidence: the camera's usual grain vanished, or
-objects stopped dead in mid-motion.
+objects stopped dead in mid-motion. Several that did so at once are evidence enough, however the picture shimmers.
 """
 
-import math
 from collections import deque
 from dataclasses import dataclass, field
 
 import cv2
 
+from trackswitch.health.halts import Halts
 from trackswitch.health.look import Look, Sight
 from trackswitch.health.normal import Normal
-from trackswitch.messages import Track, Tracks
+from trackswitch.messages import Tracks
 
 LEAST_S = 16.0
 KEY_INTERVAL = 250
@@ -28,25 +28,31 @@ MOTION = 5.5
 GRAIN, DEAD = 0.4, 0.02
 """Shares of pixels that change, however slightly, from one look to the next."""
 MEMORY_S = 5.0
-MOVING, HURRYING = 0.4, 1.0
-"""Sizes a second. Little that is real stops dead from the first at once, or from the second by the next look."""
+LIVE_KEY_FRAMES = 3
+"""So many wholly new pictures outweigh an abrupt start."""
+SEVERAL = 2
+"""So many objects stopping dead at once outweigh any grain, which a constant bit rate adds to a frozen picture too."""
 FROZEN = "The picture has stopped changing, though frames still arrive. Restart the camera or its encoder."
 
 
 @dataclass(slots=True)
 class _Spell:
-    """A stretch in which nothing moves and there is no grain."""
+    """A stretch in which nothing moves and, unless it is certain, there is no grain."""
 
     began: tuple[float, int]
     """Seconds watched, and the frame number."""
     renewed: tuple[float, int]
     """Likewise, of the last picture that had not been seen before."""
     abrupt: bool
-    """The camera showed grain until it began, or an object that was on the move is still there."""
+    """The camera showed grain until it began, or an object had just stopped dead."""
+    certain: bool
+    """Several had."""
     grain: float = 0.0
     dead: float = 0.0
     """The recent shares of looks that were each."""
     seen: deque[int] = field(default_factory=lambda: deque(maxlen=64))
+    fresh: int = 0
+    """Looks that changed throughout, to a picture not seen before."""
 
 
 class FreezeJudge:
@@ -56,8 +62,7 @@ class FreezeJudge:
         self._watched_s = self._grain = 0.0
         self._moved = False
         self._last_spell_s = 0.0
-        self._movers: set[int] = set()
-        self._hurrying: set[int] = set()
+        self.halts = Halts()
 
     def judge(self, look: Look, sight: Sight, tracks: Tracks, step_s: float, normal: Normal) -> str | None:
         previous, self._previous = self._previous, look
@@ -68,18 +73,17 @@ class FreezeJudge:
         changed = cv2.countNonZero(cv2.absdiff(look.samples, previous.samples)) / max(sight.sample_count, 1)
         grain = changed > GRAIN
         if cv2.norm(look.shade, previous.shade, cv2.NORM_INF, sight.cells) > MOTION:
-            self._move(tracks, normal)
-        elif self._spell is None and not grain:
-            halted = any(track.id in self._movers and track.state != "occluded" for track in tracks.tracks)
-            self._spell, self._movers = _Spell(now, now, self._grain > 0.6 or halted), set()
+            self._move(normal)
+        elif self._spell is None and ((halted := self.halts.count(tracks)) >= SEVERAL or not grain):
+            self._spell = _Spell(now, now, self._grain > 0.6 or halted > 0, halted >= SEVERAL)
         self._grain += (grain - self._grain) * step_s / max(min(self._watched_s, MEMORY_S), step_s)
         if spell := self._spell:
             spell.grain += (grain - spell.grain) * step_s / (2 * MEMORY_S)
             spell.dead += ((changed < DEAD) - spell.dead) * step_s / (2 * MEMORY_S)
             if look.digest not in spell.seen:
                 spell.seen.append(look.digest)
-                spell.renewed = now
-            if spell.grain > 0.45:
+                spell.renewed, spell.fresh = now, spell.fresh + grain
+            if spell.grain > 0.45 and not spell.certain:
                 self._spell = None
             elif self._frozen(spell, now, normal):
                 return FROZEN
@@ -91,28 +95,15 @@ class FreezeJudge:
             normal.refresh_s = max(normal.refresh_s, 2 * (self._watched_s - self._spell.began[0]))
         self._spell = None
 
-    def _move(self, tracks: Tracks, normal: Normal) -> None:
+    def _move(self, normal: Normal) -> None:
         """Two still spells in a row, with one change between, show how rare this camera's key frames are."""
         length_s = self._watched_s - self._spell.began[0] if self._spell else 0.0
         normal.refresh_s = max(normal.refresh_s, min(length_s, self._last_spell_s, LONGEST_REFRESH_S))
         self._spell, self._last_spell_s, self._moved = None, length_s, True
-        # This look may be up to a second into a freeze, when the tracks have already come to rest.
-        self._movers = set() if length_s else self._hurrying | _faster_than(MOVING, tracks)
-        self._hurrying = set() if length_s else _faster_than(HURRYING, tracks)
 
     def _frozen(self, spell: _Spell, now: tuple[float, int], normal: Normal) -> bool:
-        since = spell.began if spell.abrupt and spell.dead > 0.25 else spell.renewed
+        lifeless = spell.abrupt and spell.dead > 0.25 and spell.fresh < LIVE_KEY_FRAMES
+        since = spell.began if lifeless or spell.certain else spell.renewed
         seconds, frames = now[0] - since[0], now[1] - since[1]
         least_s = max(LEAST_S if spell.abrupt or self._moved else NEVER_MOVED_S, 1.2 * normal.refresh_s)
         return seconds > least_s and (frames > KEY_INTERVAL or (spell.abrupt and seconds > SLOW_STREAM_S))
-
-
-def _faster_than(speed: float, tracks: Tracks) -> set[int]:
-    return {track.id for track in tracks.tracks if _on_the_move(track, speed, tracks)}
-
-
-def _on_the_move(track: Track, speed: float, tracks: Tracks) -> bool:
-    """One that is cut by the picture's border may simply have left."""
-    left, top, width, height = track.box
-    inside = left > 2 and top > 2 and left + width < tracks.width - 2 and top + height < tracks.height - 2
-    return inside and track.state == "moving" and math.hypot(*track.velocity) > speed * min(width, height)

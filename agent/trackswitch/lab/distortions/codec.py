@@ -25,8 +25,18 @@ def pixel_format(width: int, height: int) -> str:
 
 def compress(images: Iterable[np.ndarray], rate: float, crf: float) -> Iterator[np.ndarray]:
     """Each BGR picture after libx264 at this constant rate factor."""
+    return _round_trip(images, rate, x264_options(crf))
+
+
+def stream(images: Iterable[np.ndarray], rate: float, bit_rate: int, key_s: float) -> Iterator[np.ndarray]:
+    """Each BGR picture as most cameras send it: at a constant bit rate, with a key frame every `key_s`."""
+    layout = {"preset": "veryfast", "threads": "1", "bf": "0", "g": str(round(key_s * rate))}
+    return _round_trip(images, rate, layout | dict.fromkeys(("b", "maxrate", "bufsize"), str(bit_rate)))
+
+
+def _round_trip(images: Iterable[np.ndarray], rate: float, options: dict[str, str]) -> Iterator[np.ndarray]:
     decoder = _decoder()
-    for packet in itertools.chain(_encode(images, rate, x264_options(crf)), [None]):
+    for packet in itertools.chain(_encode(images, rate, options), [None]):
         for frame in decoder.decode(packet):
             yield frame.to_ndarray(format="bgr24", threads=1)
 

@@ -52,6 +52,7 @@ def _try_clip(recording: Recording, seed: int, only: tuple[str, ...]) -> Iterato
         "as recorded": lambda: Outcome.of(trials.alarms(trials.measure(recording.images(), recording.rate))),
         **{name: partial(trials.run, slow, trial, seed) for name, trial in trials.TRIALS.items()},
         "freeze": partial(stills.run_freeze, quick, rate, 23 if seed % 2 else None),
+        "streamed_freeze": partial(stills.run_streamed_freeze, quick, rate),
         "empty_room": partial(stills.run_empty_room, quick, rate),
     }
     return ((name, run()) for name, run in runs.items() if name in only or not only)

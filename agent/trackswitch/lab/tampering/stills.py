@@ -7,12 +7,13 @@ import numpy as np
 
 from trackswitch.frame import Frame
 from trackswitch.lab.distortions import images
-from trackswitch.lab.distortions.codec import compress
+from trackswitch.lab.distortions.codec import compress, stream
 from trackswitch.lab.tampering.trials import Outcome, alarms, to_and_fro
 from trackswitch.pipeline import Analysis, Pipeline
 
 LEAD_S, FROZEN_S, RECOVERY_S = 6, 31, 6
 HEAVY_CRF = 42
+BIT_RATE, KEY_S = 200_000, 2
 
 
 def freeze(clip: Sequence[np.ndarray], rate: float, crf: int | None) -> Iterator[np.ndarray]:
@@ -42,7 +43,16 @@ def track(pictures: Iterable[np.ndarray], rate: float) -> Iterator[tuple[Frame, 
 
 
 def run_freeze(clip: Sequence[np.ndarray], rate: float, crf: int | None) -> Outcome:
-    return Outcome.of(alarms(track(freeze(clip, rate, crf), rate)), "ImageFrozen", (LEAD_S, LEAD_S + FROZEN_S), 30)
+    return _judge_freeze(freeze(clip, rate, crf), rate)
+
+
+def run_streamed_freeze(clip: Sequence[np.ndarray], rate: float) -> Outcome:
+    """At a constant bit rate, each key frame draws the frozen picture a little differently."""
+    return _judge_freeze(stream(freeze(clip, rate, None), rate, BIT_RATE, KEY_S), rate)
+
+
+def _judge_freeze(pictures: Iterable[np.ndarray], rate: float) -> Outcome:
+    return Outcome.of(alarms(track(pictures, rate)), "ImageFrozen", (LEAD_S, LEAD_S + FROZEN_S), 30)
 
 
 def run_empty_room(clip: Sequence[np.ndarray], rate: float) -> Outcome:
