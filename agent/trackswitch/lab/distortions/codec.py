@@ -11,11 +11,12 @@ from numpy.random import Generator
 
 PACKET_BYTES = 1200
 """A slice fits one network packet, as with a camera that sends RTP."""
+_X264 = {"preset": "veryfast", "threads": "1"}
+"""One thread, because x264's output depends on how many it has."""
 
 
 def x264_options(crf: float) -> dict[str, str]:
-    """One thread, because x264's output depends on how many it has."""
-    return {"crf": f"{crf:g}", "preset": "veryfast", "threads": "1"}
+    return _X264 | {"crf": f"{crf:g}"}
 
 
 def pixel_format(width: int, height: int) -> str:
@@ -30,7 +31,7 @@ def compress(images: Iterable[np.ndarray], rate: float, crf: float) -> Iterator[
 
 def stream(images: Iterable[np.ndarray], rate: float, bit_rate: int, key_s: float) -> Iterator[np.ndarray]:
     """Each BGR picture as most cameras send it: at a constant bit rate, with a key frame every `key_s`."""
-    layout = {"preset": "veryfast", "threads": "1", "bf": "0", "g": str(round(key_s * rate))}
+    layout = _X264 | {"bf": "0", "g": str(round(key_s * rate))}
     return _round_trip(images, rate, layout | dict.fromkeys(("b", "maxrate", "bufsize"), str(bit_rate)))
 
 
