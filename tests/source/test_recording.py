@@ -160,3 +160,11 @@ def test_caviar_as_published(footage):
     times = [frame.pts for frame in Recording(clip)]
     assert len(times) > 200
     assert np.median(np.diff(times)) == pytest.approx(0.04)
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    need("ffmpeg")
+    tags = ["-metadata", b"title=Cam\xe9ra \xff", "-metadata:s:v", b"title=T\xfcr"]
+    command = ["ffmpeg", "-v", "error", "-i", write_clip(tmp_path / "a.mp4"), "-c", "copy", *tags, tmp_path / "b.mkv"]
+    subprocess.run(command, check=True)
+    assert sum(1 for _ in Recording(tmp_path / "b.mkv")) == 40

@@ -15,6 +15,7 @@ from trackswitch.errors import TrackswitchError
 from trackswitch.frame import check_size
 from trackswitch.source.address import Address
 from trackswitch.source.backlog import Backlog
+from trackswitch.source.container import open_input
 from trackswitch.source.hardware import accelerator, decoder_name
 from trackswitch.source.picture import Picture, SourceError
 from trackswitch.source.settings import Reading
@@ -63,12 +64,11 @@ class LiveSource:
             options |= {"rtsp_flags": "prefer_tcp"} if auto else {"rtsp_transport": reading.transport}
         if reading.probe == "fast":
             options |= {"probesize": 32} if kind == "rtsp" else {"analyzeduration": 1, "fpsprobesize": 0}
-        return av.open(
+        return open_input(
             self._address.target,
             format="v4l2" if kind == "device" else None,
             container_options={key: str(value) for key, value in (options | reading.ffmpeg).items()},
             timeout=(reading.timeout_s + (0 if reading.probe == "fast" else FULL_PROBE_S), reading.timeout_s),
-            metadata_errors="replace",
         )
 
     def _decoder(self, stream: av.VideoStream) -> av.VideoCodecContext:

@@ -13,6 +13,7 @@ from av.stream import Disposition
 
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import check_size
+from trackswitch.source.container import open_input
 from trackswitch.source.picture import Picture
 
 TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
@@ -28,7 +29,7 @@ class DamagedError(TrackswitchError):
 def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """A file and its video stream, set to decode on the calling thread."""
     try:
-        container = av.open(f"file:{path}", options={"pattern_type": "none"}, metadata_errors="replace")
+        container = open_input(f"file:{path}", options={"pattern_type": "none"})
     except OSError as error:
         cause = "not a video, or cut short" if error.errno == errno.EIO else error.strerror  # the header ended early
         raise TrackswitchError(f"{path}: {cause}") from None
