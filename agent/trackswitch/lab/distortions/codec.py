@@ -77,7 +77,7 @@ def _encode(images: Iterable[np.ndarray], rate: float, options: dict[str, str]) 
     encoder = av.VideoCodecContext.create("libx264", "w")
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.framerate = Fraction(rate).limit_denominator(1001)
-    encoder.time_base, encoder.options = {**1 / encoder.framerate, options}
+    encoder.time_base, encoder.options = 1 / encoder.framerate, {**options}
     for index, image in enumerate(images):
         frame = av.VideoFrame.from_ndarray(image, "bgr24")
         if index == 0:
