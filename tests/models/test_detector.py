@@ -1,89 +1,157 @@
 """Each layout, as a small ONNX file that answers with one known box when it is fed as that family is."""
 
-import numpy as np
-import onnx
-import pytest
-from onnx import TensorProto, helper, numpy_helper
+from functools import partial
 
+import numpy as np
+import pytest
+
+from support.detectors import BGR, BOX, CELLS, IMAGENET, RAW, SIDE, UNIT, blind, convolutional, save, yolov8, yolox
 from support.tracking import events, track, two_walkers
 from trackswitch import Frame, Pipeline, Tracking, TrackswitchError
 from trackswitch.messages import Switch
+from trackswitch_models.detector import Detector
 
-SIDE, CELLS = 128, 16 * 16 + 8 * 8 + 4 * 4
-BOX = (40.0, 24.0, 32.0, 48.0)
-"""Left, top, width and height in the model's input."""
-BGR = (40, 90, 200)
-
-
-def save(path, outputs, blank=None, first_pixel=None, names=None):
-    """With `first_pixel`, it gives `outputs` only for that value in the first channel, and `blank` otherwise."""
-    tensors = {"corner": np.zeros((1, 4), np.int64), "wanted": np.float32([first_pixel or 0])}
-    tensors["slack"] = np.float32([abs(first_pixel) * 0.05 if first_pixel else np.inf])
-    nodes = [
-        helper.make_node("GatherND", ["images", "corner"], ["pixel"]),
-        helper.make_node("Sub", ["pixel", "wanted"], ["error"]),
-        helper.make_node("Abs", ["error"], ["distance"]),
-        helper.make_node("Less", ["distance", "slack"], ["right"]),
-    ]
-    for i, output in enumerate(outputs):
-        tensors |= {f"yes{i}": np.float32(output), f"no{i}": np.float32(blank[i] if blank else output * 0)}
-        nodes.append(helper.make_node("Where", ["right", f"yes{i}", f"no{i}"], [f"out{i}"]))
-    graph = helper.make_graph(
-        nodes,
-        "detector",
-        [helper.make_tensor_value_info("images", TensorProto.FLOAT, [1, 3, SIDE, SIDE])],
-        [helper.make_tensor_value_info(f"out{i}", TensorProto.FLOAT, None) for i in range(len(outputs))],
-        [numpy_helper.from_array(value, name) for name, value in tensors.items()],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
-    if names:
-        helper.set_model_props(model, {"names": repr(dict(enumerate(names)))})
-    onnx.save(model, path)
-    return str(path)
-
-
-def yolox(path, coco_class=2):
-    out = np.zeros((1, CELLS, 85))
-    out[0, 256 + 2 * 8 + 3, [0, 1, 2, 3, 4, 5 + coco_class]] = 0.5, 1, np.log(2), np.log(3), 0.95, 0.95
-    return save(path, [out], first_pixel=40)
-
-
-def yolov8(path, classes=80, coco_class=2, names=None):
-    out = np.zeros((1, 4 + classes, CELLS))
-    out[0, [0, 1, 2, 3, 4 + coco_class], 7] = 56, 48, 32, 48, 0.9
-    out[0, [0, 1, 2, 3, 4 + coco_class], 8] = 57, 48, 32, 48, 0.8  # for suppression to remove
-    return save(path, [out], first_pixel=200 / 255, names=names)
+FRACTIONS = np.array([56, 48, 32, 48]) / SIDE
 
 
 def end_to_end(path):
     out = np.zeros((1, 300, 6))
     out[0, 0] = 40, 24, 72, 72, 0.9, 2
-    return save(path, [out], first_pixel=200 / 255)
+    return save(path, [out], first_pixel=UNIT)
 
 
 def detr(path):
     blank, boxes = np.zeros((1, 100, 92)), np.full((1, 100, 4), 0.1)
     blank[..., 91] = 10
     logits = blank.copy()
-    logits[0, 5, 3], boxes[0, 5] = 15, np.array([56, 48, 32, 48]) / SIDE
-    return save(path, [logits, boxes], [blank, boxes], first_pixel=(200 - 123.675) / 58.395)
+    logits[0, 5, 3], boxes[0, 5] = 15, FRACTIONS
+    return save(path, [logits, boxes], [blank, boxes], first_pixel=IMAGENET)
+
+
+def sigmoid_detr(path, classes, car, first_pixel, queries=300, order=("logits", "pred_boxes"), **options):
+    blank, boxes = np.full((1, queries, classes), -6.0), np.full((1, queries, 4), 0.1)
+    blank[..., -1] = -5  # as if it were "no object"
+    logits = blank.copy()
+    logits[0, 5, car], boxes[0, 5] = 3, FRACTIONS
+    outputs, blanks = (
+        [given if name in ("logits", "labels") else boxes for name in order] for given in (logits, blank)
+    )
+    return save(path, dict(zip(order, outputs, strict=True)), blanks, first_pixel, **options)
+
+
+hugging_face_rt_detr = partial(sigmoid_detr, classes=80, car=2, first_pixel=UNIT)
+deformable_detr = partial(sigmoid_detr, classes=91, car=3, first_pixel=IMAGENET)
+rf_detr = partial(sigmoid_detr, classes=91, car=3, first_pixel=IMAGENET, order=("dets", "labels"))
+one_class_detr = partial(sigmoid_detr, classes=1, car=0, first_pixel=IMAGENET, queries=100, names=["car"])
+two_class_rt_detr = partial(sigmoid_detr, classes=2, car=1, first_pixel=UNIT, names=["pallet", "car"])
+
+
+def ultralytics_rt_detr(path, picked=False):
+    blank = np.full((1, 300, 6 if picked else 84), 0.01)
+    blank[..., 5] = 0
+    out = blank.copy()
+    out[0, 5, :4] = FRACTIONS
+    out[0, 5, [4, 5] if picked else 6] = (0.9, 2) if picked else 0.9
+    return save(path, [out], [blank], UNIT)
+
+
+def official_rt_detr(path, size=(SIDE, SIDE), other_class=0):
+    """Also D-FINE. One box comes twice, as a car and as a truck."""
+    labels, boxes, scores = np.full((1, 300), other_class), np.zeros((1, 300, 4)), np.zeros((1, 300))
+    labels[0, :2], boxes[0, :2], scores[0, :2] = (2, 7), np.array([40, 24, 72, 72]) / SIDE, (0.9, 0.7)
+    outputs = {"labels": labels, "boxes": boxes, "scores": scores}
+    return save(path, outputs, [labels, boxes, scores * 0], UNIT, size=size, sized="boxes")
+
+
+def decoded_yolo(path, objectness, first_pixel, name="output"):
+    blank = np.zeros((1, CELLS, 85))
+    blank[0, :, 0], blank[0, :, 4] = np.linspace(4, SIDE, CELLS), objectness
+    out = blank.copy()
+    out[0, 7, [0, 1, 2, 3, 4, 7]] = 56, 48, 32, 48, 1, 0.9
+    return save(path, {name: out}, [blank], first_pixel)
+
+
+def yolox_p6(path):
+    out = np.zeros((1, CELLS + 4, 85))
+    out[0, CELLS + 1, [0, 1, 2, 3, 4, 7]] = -0.125, 0.75, np.log(0.5), np.log(0.75), 0.95, 0.95
+    return save(path, [out], first_pixel=RAW)
+
+
+PADDED = {
+    "YOLOX": yolox,
+    "YOLOX, decoded": partial(decoded_yolo, objectness=0.01, first_pixel=RAW),
+    "YOLOX P6": yolox_p6,
+    "YOLOv6": partial(decoded_yolo, objectness=1, first_pixel=UNIT),
+    "YOLOv6 0.1": partial(decoded_yolo, objectness=0.01, first_pixel=UNIT, name="outputs"),
+    "YOLOv8": yolov8,
+    "YOLOv8 P2": partial(yolov8, cells=32 * 32 + CELLS),
+    "YOLOv8 P6": partial(yolov8, cells=CELLS + 4),
+    "YOLOv8 with imgsz": partial(yolov8, size=("height", "width"), imgsz=[SIDE, SIDE]),
+    "end-to-end": end_to_end,
+}
+STRETCHED = {
+    "DETR": detr,
+    "DETR of one class": one_class_detr,
+    "Deformable DETR": deformable_detr,
+    "RF-DETR": rf_detr,
+    "RT-DETR": official_rt_detr,
+    "RT-DETR, not square": partial(official_rt_detr, size=(96, 160)),
+    "RT-DETR, Hugging Face": hugging_face_rt_detr,
+    "RT-DETR, Hugging Face, of two classes": two_class_rt_detr,
+    "RT-DETR, Ultralytics": ultralytics_rt_detr,
+    "RT-DETR, Ultralytics, with class numbers": partial(ultralytics_rt_detr, picked=True),
+}
 
 
 def last_tracks(live=False, **settings):
-    pipeline, image = (
-        Pipeline(Tracking(tracker="detector", **settings), live=live),
-        np.full((256, 256, 3), BGR, np.uint8),
-    )
+    pipeline = Pipeline(Tracking(tracker="detector", **settings), live=live)
+    image = np.full((192, 256, 3), BGR, np.uint8)
     tracks = [pipeline.process(Frame.from_image(image, step / 2)).tracks.tracks for step in range(4)]
     pipeline.close()
     return tracks[-1]
 
 
-@pytest.mark.parametrize("make", [yolox, yolov8, end_to_end, detr])
-def test_each_layout_gives_its_box_in_source_pixels(make, tmp_path):
-    (found,) = last_tracks(detector=make(tmp_path / "model.onnx"))
+@pytest.mark.parametrize("name", PADDED | STRETCHED)
+def test_each_layout_gives_its_box_in_source_pixels(name, tmp_path):
+    (found,) = last_tracks(detector=(PADDED | STRETCHED)[name](tmp_path / "model.onnx"))
     assert found.label == "vehicle"
-    assert found.box == pytest.approx(np.multiply(BOX, 2), abs=1)
+    assert found.box == pytest.approx(np.multiply(BOX, (2, 2 if name in PADDED else 1.5) * 2), abs=1)
+
+
+def test_a_free_input_gets_a_size_that_suits_the_model(tmp_path):
+    free = {"size": ("height", "width")}
+    assert Detector(hugging_face_rt_detr(tmp_path / "a.onnx", **free)).fit(800, 600) == (640, 640)
+    assert Detector(deformable_detr(tmp_path / "b.onnx", **free)).fit(800, 600) == (640, 480)
+    wide = yolov8(tmp_path / "c.onnx", cells=21 * 2 * 4, imgsz=[64, 128], **free)
+    assert Detector(wide).fit(800, 400) == (128, 64)
+
+
+def test_class_numbers_beyond_cocos_need_names(tmp_path):
+    model = official_rt_detr(tmp_path / "model.onnx", other_class=300)
+    with pytest.raises(TrackswitchError, match="set detector_names"):
+        Detector(model)
+    (found,) = last_tracks(detector=model, detector_names=tuple(f"thing{index}" for index in range(366)))
+    assert found.label == "thing2"
+
+
+@pytest.mark.parametrize("size", [(72, 128), (250, 40), (200, 300)])
+def test_a_convolutional_model_runs_at_any_size(size, tmp_path):
+    path, image = convolutional(tmp_path / "model.onnx"), np.zeros((*size, 3), np.uint8)
+    image[48:64, 16:32] = 255
+    model = Detector(path, any_size=True)
+    corners, scores = model.detect(image)
+    assert (model.stride, Detector(path).stride) == (32, None)
+    assert corners[scores.argmax()] == pytest.approx((16, 48, 32, 64), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "make", [partial(convolutional, flat=(256, 64, 16)), partial(convolutional, flipped=True), yolox, detr]
+)
+def test_a_model_that_is_tied_to_its_size_keeps_it(make, tmp_path):
+    path, image = make(tmp_path / "model.onnx"), np.full((72, 128, 3), BGR, np.uint8)
+    model = Detector(path, any_size=True)
+    assert model.stride is None
+    np.testing.assert_array_equal(model.detect(image)[0], Detector(path).detect(image)[0])
 
 
 def test_live_it_runs_on_its_own_thread(tmp_path):
@@ -116,15 +184,14 @@ def test_other_layouts_are_refused_by_their_shapes(shapes, tmp_path):
 
 
 def test_a_blind_detector_costs_nothing_and_is_dropped(tmp_path):
-    scene, blind = two_walkers(), save(tmp_path / "blind.onnx", [np.zeros((1, CELLS, 85))])
-    analyses = track(scene, detector=blind)
+    scene = two_walkers()
+    analyses = track(scene, detector=blind(tmp_path / "blind.onnx"))
     assert [a.tracks.tracks for a in analyses] == [a.tracks.tracks for a in track(scene)]
     assert [switch.to for switch in events(analyses, Switch)] == ["net"]
     assert [a.quality for a in analyses if a.quality][-1].predicted["detector"] < 0.4
 
 
 def test_a_blind_detector_on_its_own_is_not_reliable_though_the_picture_is_good(tmp_path):
-    blind = save(tmp_path / "blind.onnx", [np.zeros((1, CELLS, 85))])
-    analyses = track(two_walkers(), tracker="detector", detector=blind)
+    analyses = track(two_walkers(), tracker="detector", detector=blind(tmp_path / "blind.onnx"))
     assert not any(analysis.tracks.reliable for analysis in analyses[45:])
     assert [a.quality for a in analyses if a.quality][-1].predicted["detector"] < 0.3
