@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar, cast
 
 import zmq
 
@@ -24,8 +24,10 @@ from trackswitch.publisher.endpoint import DEFAULT_ENDPOINT, HEARTBEAT_S, is_loc
 from trackswitch.publisher.keys import load_keyring
 from trackswitch.publisher.link import Link
 from trackswitch.publisher.mailbox import Mailbox
+from trackswitch.publisher.shield import Shield
 
 MOST_BYTES = 8 * 2**20
+Text = TypeVar("Text", bound=str | bytes)
 log = logging.getLogger(__name__)
 
 
@@ -41,11 +43,18 @@ class Access:
     """A link that is silent for four of these is dropped and made again."""
 
 
-def topics_for(kinds: Iterable[str] = wire.KINDS, host: str | None = None, camera: str | None = None) -> list[str]:
+def _listed(given: Text | Iterable[Text]) -> list[Text]:
+    """A lone string is a list of one, and not of its letters."""
+    return cast("list[Text]", [given] if isinstance(given, str | bytes) else list(given))
+
+
+def topics_for(
+    kinds: str | Iterable[str] = wire.KINDS, host: str | None = None, camera: str | None = None
+) -> list[str]:
     """The topic prefixes for some kinds. A camera can be picked only with its host."""
     if camera and not host:
         raise TrackswitchError("a topic names the host before the camera, so give both")
-    return ["".join(f"{part}/" for part in (kind, host, kind != "host" and camera) if part) for kind in kinds]
+    return ["".join(f"{part}/" for part in (kind, host, kind != "host" and camera) if part) for kind in _listed(kinds)]
 
 
 class Subscriber:
@@ -60,12 +69,12 @@ class Subscriber:
         connect: str | Sequence[str] = (),
         *,
         bind: str | Sequence[str] = (),
-        topics: Iterable[str | bytes] = ("",),
+        topics: str | bytes | Iterable[str | bytes] = ("",),
         access: Access | None = None,
         backlog: int = 2000,
     ) -> None:
         """With no endpoint it connects to this box's default. `NAME=ENDPOINT` picks that daemon's key."""
-        connect, bind = ([given] if isinstance(given, str) else given for given in (connect, bind))
+        connect, bind = _listed(connect), _listed(bind)
         self._links: list[Link] = []
         self.addresses: list[str] = []
         """Where it is bound, with real ports."""
@@ -76,7 +85,7 @@ class Subscriber:
             raise
         self._queue: deque[list[bytes]] = deque(maxlen=backlog)
         self._arrived, self._mailbox, self._running = threading.Condition(), Mailbox(), True
-        for topic in topics:
+        for topic in _listed(topics):
             self.subscribe(topic)
         self._thread = threading.Thread(target=self._drain, name="subscriber", daemon=True)
         self._thread.start()
@@ -146,16 +155,18 @@ class Subscriber:
         poller = zmq.Poller()
         for source in (self._mailbox.fileno, *(link.socket for link in self._links)):
             poller.register(source, zmq.POLLIN)
-        tended_at = 0.0
+        tended_at, shield = 0.0, Shield("the subscriber")
         while self._running:
             if (now := time.monotonic()) - tended_at >= TEND_S:
                 tended_at = now
                 for link in self._links:
-                    link.tend()
+                    with shield:
+                        link.tend()
             for source, _ in poller.poll(round(1000 * TEND_S)):
                 if source == self._mailbox.fileno:
                     for work in self._mailbox.take():
-                        work()
+                        with shield:
+                            work()
                 elif len(parts := source.recv_multipart()) >= 2:
                     with self._arrived:
                         self._queue.append(parts)

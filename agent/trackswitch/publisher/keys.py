@@ -38,7 +38,10 @@ class Keyring:
 
 def load_keyring(folder: Path, role: Role, name: str | None) -> Keyring:
     others = folder / ("clients" if role == "daemons" else "daemons")
-    own = [path for path in sorted((folder / role).glob("*.key_secret")) if name in (None, path.stem)]
+    try:
+        own = [path for path in sorted((folder / role).glob("*.key_secret")) if name in (None, path.stem)]
+    except OSError as error:
+        raise TrackswitchError(f"the folder of keys cannot be read: {error.strerror}") from None
     if not own:
         wanted = f"{name or 'NAME'}.key_secret"
         raise TrackswitchError(f"{folder / role} holds no readable {wanted}: `trackswitch keys` makes one")

@@ -1,6 +1,7 @@
 """One ZeroMQ socket with its heartbeats and its security, for either end."""
 
 import contextlib
+import math
 import socket
 from typing import TYPE_CHECKING
 
@@ -14,12 +15,17 @@ if TYPE_CHECKING:
     from zmq.auth.thread import ThreadAuthenticator
 
 DOMAIN = "trackswitch"
+MAX_TTL_MS = 65_500
+"""libzmq holds a peer's time to live in 16 bits of milliseconds."""
 
 
 class Link:
     """With keys, the side that binds is the CURVE server and admits only its keyring's peers.
 
     It has a context of its own, so that each link has its own list of peers and `close` frees the port at once.
+
+    A peer that speaks ZMTP 3.0 answers no heartbeat, and libzmq cannot exempt one peer of a socket. So a publisher that
+    listens sends none. It learns of a dead link from TCP, and from the time to live in a subscriber's own heartbeats.
     """
 
     def __init__(self, kind: zmq.SocketType, keyring: Keyring | None, heartbeat_s: float) -> None:
@@ -28,9 +34,13 @@ class Link:
         self._authenticator: ThreadAuthenticator | None = None
         self._dialler: Dialler | None = None
         self.socket = self._context.socket(kind)
-        self.socket.heartbeat_ivl = round(heartbeat_s * 1000)
-        self.socket.heartbeat_timeout = round(heartbeat_s * 3000)
-        self.socket.handshake_ivl = self.socket.connect_timeout = max(round(heartbeat_s * 4000), 4000)
+        beat_ms = round(heartbeat_s * 1000)
+        self._silence_s = 4 * heartbeat_s
+        self.socket.heartbeat_ivl, self.socket.heartbeat_timeout = beat_ms, 3 * beat_ms
+        self.socket.heartbeat_ttl = 4 * beat_ms if 4 * beat_ms <= MAX_TTL_MS else 0
+        self.socket.tcp_keepalive = 1
+        self.socket.tcp_keepalive_idle = self.socket.tcp_keepalive_intvl = math.ceil(heartbeat_s)
+        self.socket.tcp_maxrt = self.socket.handshake_ivl = self.socket.connect_timeout = max(4 * beat_ms, 4000)
         self.socket.reconnect_ivl_max = 500
         if keyring:
             self.socket.curve_publickey, self.socket.curve_secretkey = keyring.public, keyring.secret
@@ -46,6 +56,8 @@ class Link:
             self._authenticator.start()  # with none running, libzmq would admit every key
             self._authenticator.configure_curve_callback(DOMAIN, self)
             self.socket.zap_domain, self.socket.curve_server = DOMAIN.encode(), True
+        if self.socket.type == zmq.XPUB:
+            self.socket.heartbeat_ivl = 0
         try:
             self.socket.ipv6 = "[" in address
             self.socket.bind(address)
@@ -55,7 +67,7 @@ class Link:
         return self.socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def connect(self, address: str, peer: str | None) -> str:
-        self._dialler = self._dialler or Dialler(self.socket)
+        self._dialler = self._dialler or Dialler(self.socket, self._silence_s)
         self._dialler.connect(address, self._keyring.peer(peer) if self._keyring else None)
         return address
 

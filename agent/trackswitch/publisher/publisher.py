@@ -1,6 +1,5 @@
 """The one thread that owns the daemon's sockets."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,11 +13,11 @@ from trackswitch.messages.status import Preview
 from trackswitch.publisher.dialler import TEND_S
 from trackswitch.publisher.mailbox import Mailbox
 from trackswitch.publisher.outlet import Outlet, Route
+from trackswitch.publisher.shield import Shield
 
 LINGER_S = 0.3
 GREETING_GAP_S = 0.05
 """The least time between two repeats of `status` for newcomers, however many there are."""
-log = logging.getLogger(__name__)
 
 
 class Publisher:
@@ -30,7 +29,7 @@ class Publisher:
         self._outlets: dict[Route, Outlet] = {}
         self._latest: dict[bytes, Status | Host] = {}
         self._newcomers: set[bytes] = set()
-        self._mailbox, self._poller = Mailbox(), zmq.Poller()
+        self._mailbox, self._poller, self._shield = Mailbox(), zmq.Poller(), Shield("the publisher")
         self._poller.register(self._mailbox.fileno, zmq.POLLIN)
         self._running, self._greeted_at, self._tended_at = True, 0.0, 0.0
         self.progress_at = time.monotonic()
@@ -67,26 +66,31 @@ class Publisher:
 
     def _run(self) -> None:
         while self._running:
-            ready = dict(self._poller.poll(round(1000 * (GREETING_GAP_S if self._newcomers else TEND_S))))
-            for outlet in self._outlets.values():
-                if outlet.socket in ready and (topic := outlet.read_subscription()) is not None:
-                    self._newcomers.add(topic)
-            for work in self._mailbox.take() if self._mailbox.fileno in ready else ():
-                try:
-                    work()
-                except Exception:
-                    log.exception("a message could not be published")
-            self.progress_at = time.monotonic()
-            if self._newcomers and self.progress_at - self._greeted_at >= GREETING_GAP_S:
-                self._greet()
-            if self.progress_at - self._tended_at >= TEND_S:
-                self._tended_at = self.progress_at
-                for outlet in self._outlets.values():
-                    outlet.tend()
+            with self._shield:
+                self._turn()
         deadline = time.monotonic() + 3 * LINGER_S
         for outlet in self._outlets.values():
             outlet.close(LINGER_S if time.monotonic() < deadline else 0)
         self._mailbox.close()
+
+    def _turn(self) -> None:
+        """Each step is shielded, so that one that keeps failing does not cost the others their turn."""
+        ready = dict(self._poller.poll(round(1000 * (GREETING_GAP_S if self._newcomers else TEND_S))))
+        for outlet in self._outlets.values():
+            with self._shield:
+                if outlet.socket in ready and (topic := outlet.read_subscription()) is not None:
+                    self._newcomers.add(topic)
+        for work in self._mailbox.take() if self._mailbox.fileno in ready else ():
+            with self._shield:
+                work()
+        self.progress_at = time.monotonic()
+        if self._newcomers and self.progress_at - self._greeted_at >= GREETING_GAP_S:
+            self._greet()
+        if self.progress_at - self._tended_at >= TEND_S:
+            self._tended_at = self.progress_at
+            for outlet in self._outlets.values():
+                with self._shield:
+                    outlet.tend()
 
     def _greet(self) -> None:
         """A repeat reaches the old subscribers too, so it is a new message with the next `seq`."""
@@ -97,9 +101,10 @@ class Publisher:
 
     def _publish(self, camera: str | None, messages: Sequence[Message], when: float | None) -> None:
         for message in messages:
-            self._deliver(self._stamper.stamp(message, camera, self._clock() if when is None else when))
-            if isinstance(message, Status | Host):
-                self._latest[wire.topic(message)] = message
+            with self._shield:
+                self._deliver(self._stamper.stamp(message, camera, self._clock() if when is None else when))
+                if isinstance(message, Status | Host):
+                    self._latest[wire.topic(message)] = message
 
     def _deliver(self, message: Message | Preview, *more: bytes) -> None:
         topic, body = wire.topic(message), None
