@@ -121,6 +121,8 @@ def _cameras(document: Document, folder: Path, overrides: Overrides) -> dict[str
     for name, table, start in entries:
         login, settings = read_camera(document.defaults, table, folder, f"cameras.{name}")
         with _about(name):
+            if re.match(r"\s*file://.*%00", login.source or "", re.DOTALL):
+                raise TrackswitchError("the source holds a NUL character, written as %00")
             address = address_of(login, folder, start)
         reading = msgspec.structs.replace(settings.reading, loop=settings.reading.loop or overrides.loop)
         key = name if name in names else unnamed_key(name, address.identity)

@@ -19,7 +19,7 @@ SYNONYMS = {"url": "source", "path": "source", "user": "username", "fps": "max_f
 
 
 def read_toml(path: Path) -> tuple[dict[str, Any], str]:
-    """The file's tables and its SHA-256."""
+    """The file's tables, and its SHA-256, which would confirm a guess at a password and so is never shown."""
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -41,6 +41,7 @@ def fields_of(struct: type[msgspec.Struct]) -> dict[str, Any]:
 
 def convert(value: Any, expected: Any, where: str = "") -> Any:
     """As msgspec.convert, but from the leaves up, as its errors leave out the names of a dictionary's keys."""
+    _check_scalar(value, where)
     bare = _bare(expected)
     origin, inner = get_origin(bare), get_args(bare)
     if isinstance(value, dict) and isinstance(bare, type) and issubclass(bare, msgspec.Struct):
@@ -62,6 +63,7 @@ def convert(value: Any, expected: Any, where: str = "") -> Any:
 
 def check_table(table: dict[str, Any], fields: dict[str, Any], where: str) -> None:
     for key, value in table.items():
+        _check_scalar(key, f"a key in {where or 'the top level'}")
         if key not in fields:
             raise TrackswitchError(f"unknown key {redact(key)!r} in {where or 'the top level'}: {nearest(key, fields)}")
         convert(value, fields[key], f"{where}.{redact(key)}".lstrip("."))
@@ -77,6 +79,14 @@ def merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     """Tables are merged key by key. Anything else is replaced."""
     both = [key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict)]
     return base | over | {key: merged(base[key], over[key]) for key in both}
+
+
+def _check_scalar(value: Any, where: str) -> None:
+    """tomllib lets these through, and no path, address or option can hold them."""
+    if isinstance(value, str) and "\0" in value:
+        raise TrackswitchError(f"{where} holds a NUL character")
+    if isinstance(value, int) and value.bit_length() > 63:
+        raise TrackswitchError(f"{where} is far too large")
 
 
 def _bare(annotation: Any) -> Any:

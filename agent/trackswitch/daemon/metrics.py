@@ -102,6 +102,8 @@ class MetricsServer(socketserver.ThreadingTCPServer):
         self.address_family = socket.AF_INET6 if ":" in listen[0] else socket.AF_INET
         try:
             super().__init__(listen, _Handler)
+        except TypeError:  # how a socket refuses a name that IDNA cannot encode
+            raise TrackswitchError(f"cannot serve metrics on {listen[0]}: that is not a host's name") from None
         except OSError as error:
             cause = "the port is already in use" if error.errno == errno.EADDRINUSE else error.strerror
             raise TrackswitchError(f"cannot serve metrics on {listen[0]}:{listen[1]}: {cause}") from None
