@@ -1,6 +1,8 @@
 """The daemon in this process, where a test can step its clock and break its analysis."""
 
+import dataclasses
 import gc
+import hashlib
 import itertools
 import json
 import threading
@@ -15,11 +17,12 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.clips import write_clip
-from support.daemons import Recorder, cheapest
+from support.daemons import Recorder, cheapest, to_toml
 from support.rtsp import free_port, wait_until
 from support.web_camera import WebCamera
-from trackswitch.config import parse
+from trackswitch.config import load, parse
 from trackswitch.daemon import Daemon
+from trackswitch.daemon.camera import Camera
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import LineEvent, TrackEnd, TrackStart, ZoneEvent
 from trackswitch.pipeline import Pipeline
@@ -107,6 +110,69 @@ def test_a_bad_reload_changes_nothing(configure, tmp_path):
             heard.wait("host", where=lambda host, cause=cause: cause in (host.reload or ""))
             assert (daemon.cameras, daemon.config, daemon.addresses) == ({"door": camera}, config, [port])
         heard.wait_for_frames("door", 3)
+
+
+@pytest.mark.parametrize("step", ["warming up", "starting a camera"])
+def test_a_reload_that_fails_half_way_leaves_the_old_config_whole(configure, monkeypatch, step):
+    ports = [f"tcp://127.0.0.1:{free_port()}" for _ in range(2)]
+    config = configure({"same": {}, "changed": {}, "removed": {}}, publish=[{"bind": ports[0]}])
+    cameras = {"same": {}, "changed": {"min_score": 0.1}, "added": {}, "faulty": {}}
+    after = configure(cameras, publish=[{"bind": ports[1]}], metrics={"listen": "127.0.0.1:0"})
+    start = Camera.start
+    with Daemon(config) as daemon, Recorder(ports[0]) as heard:
+        same = daemon.cameras["same"]
+        if step == "warming up":
+            monkeypatch.setattr("trackswitch.daemon.daemon.warm_up", lambda _: 1 / 0)
+        else:
+            monkeypatch.setattr(Camera, "start", lambda camera: 1 / 0 if camera.name == "faulty" else start(camera))
+        assert not daemon.reload(lambda: after)
+        assert (daemon.config, daemon.addresses, daemon.metrics) == (config, ports[:1], None)
+        assert {name: camera.config for name, camera in daemon.cameras.items()} == config.cameras
+        assert daemon.cameras["same"] is same
+        failed = time.monotonic()
+        for camera in config.cameras:
+            heard.wait_for_frames(camera, 5, timeout=20)
+        assert not heard.of("tracks", "added", failed)
+
+
+def test_host_shows_that_the_config_changed_and_confirms_no_guess_at_it(tmp_path):
+    path, door = tmp_path / "site.toml", cheapest(tmp_path) | {"source": str(write_clip(tmp_path / "clip.mp4"))}
+
+    def published(pin, state):
+        path.write_text(to_toml({"publish": {"bind": ANY_PORT}, "cameras": {"door": door}}) + f"# password {pin}")
+        with (
+            Daemon(dataclasses.replace(load(path), state=tmp_path / state)) as daemon,
+            Recorder(daemon.addresses) as heard,
+        ):
+            return heard.wait("host")[1].config
+
+    first = published(4821, "here")
+    assert first != hashlib.sha256(path.read_bytes()).hexdigest()
+    assert first != published(4821, "a guesser's box")
+    assert first == published(4821, "here") != published(4822, "here")
+    assert (tmp_path / "here/secret").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_refused_reload_publishes_no_url(configure):
+    def fail():
+        raise ValueError("cannot open rtsp://me:QQ@cam/a?pwd=QQ")
+
+    with Daemon(configure({"door": {}})) as daemon, Recorder(daemon.addresses) as heard:
+        daemon.reload(fail)
+        assert heard.wait("host", where=lambda host: host.reload)[1].reload == "cannot open <address>"
+
+
+def test_two_daemons_share_a_state_folder_but_not_a_camera_in_it(configure):
+    with Daemon(configure({"door": {}})) as first:
+        with (
+            pytest.raises(TrackswitchError, match="door is already in use by another"),
+            Daemon(configure({"door": {}})),
+        ):
+            pass
+        with Daemon(configure({"yard": {}})) as second:
+            assert not second.reload(lambda: configure({"barn": {}, "door": {}}))
+            assert first.reload(lambda: configure({"barn": {}}))
+            assert second.reload(lambda: configure({"door": {}}))
 
 
 def test_steps_of_the_wall_clock_change_only_the_time(configure):

@@ -2,6 +2,7 @@ import base64
 import json
 import math
 import os
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +57,25 @@ def test_an_unreadable_file_is_set_aside_and_not_overwritten(tmp_path, caplog, c
     assert cross(tmp_path) == 1
     assert [path.read_bytes() for path in tmp_path.glob("*.unreadable-*")] == [content]
     assert "starting afresh" in caplog.text
+
+
+def test_a_passing_error_on_reading_loses_neither_the_old_state_nor_new_counts(tmp_path, monkeypatch, learnt):
+    def fail(_):
+        raise OSError(24, "Too many open files")
+
+    StateFolder(tmp_path).save("door", learnt)
+    assert [cross(tmp_path), cross(tmp_path)] == [1, 2]
+    stored = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    stage, state = Stage(lines=GATE), StateFolder(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", fail)
+        state.restore("door", stage.monitor)
+        stage.walk((0.2, 0.6), (0.8, 0.6))
+        state.save("door", stage.monitor, final=True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == stored
+    state.save("door", stage.monitor)
+    assert (stage.monitor.lines["gate"].totals["in"], stage.monitor.learning) == (3, False)
+    assert cross(tmp_path) == 4
 
 
 def test_a_normal_of_the_wrong_shape_is_set_aside(tmp_path, learnt):

@@ -26,6 +26,8 @@ from trackswitch.monitor import Monitor
 from trackswitch.pipeline import Pipeline
 from trackswitch.publisher.publisher import Publisher
 from trackswitch.settings import Tracking
+from trackswitch.source.address import redact
+from trackswitch.state.claims import Claims
 from trackswitch.state.control import ControlServer
 from trackswitch.state.folder import StateFolder
 from trackswitch.warmup import warm_up
@@ -39,6 +41,7 @@ HUNG_S = 60.0
 """A stage that has made no progress for this long will not recover without a restart."""
 GRACE_S = 1.0
 TRIM_S = 10.0
+REMOVED = Condition("ended", "removed", "the camera was taken out of the config")
 log = logging.getLogger(__name__)
 
 
@@ -56,10 +59,14 @@ class Daemon:
         self._shared = Shared(self._publisher, Crew(_cores()), clock)
         self._histories: defaultdict[str, History] = defaultdict(History)
         self._state, self._resources = StateFolder(config.state), contextlib.ExitStack()
+        self._claims = Claims(config.state)
         self._warm: set[Tracking] = set()
         self._stopped, self._changing = threading.Event(), threading.Lock()
         self._version = version("trackswitch")
         self._reload: str | None = None
+        self._sealed: str | None = None
+        """What subscribers are told of the config."""
+        self._half_applied = False
         self._ticked_at, self._host_due, self._cpu = time.monotonic(), 0.0, (time.monotonic(), time.process_time())
 
     @property
@@ -80,6 +87,9 @@ class Daemon:
         """Returns once the kernels are ready and the cameras are being connected."""
         cv2.setNumThreads(1)
         try:
+            with self._changing:
+                if not self._stopped.is_set():  # a port in use is named before the kernels are compiled
+                    self._publisher.route(self.config.routes)
             self._apply(self.config)
             self._resources.enter_context(ControlServer(self.config.state, self.accept))
         except BaseException:
@@ -97,12 +107,20 @@ class Daemon:
                 raise TrackswitchError("`host` and `state` change only at a restart")
             if not config.cameras:
                 raise TrackswitchError("it has no camera")
-            self._apply(config)
+            try:
+                self._apply(config)
+            except Exception:
+                if self._half_applied:
+                    self._apply(self.config)
+                raise
             self._reload = "ok"
             log.info("reloaded the config")
         except Exception as error:
-            self._reload = str(error) or type(error).__name__
-            log.error("kept the old config: %s", self._reload, exc_info=not isinstance(error, TrackswitchError))
+            self._reload = redact(str(error)) or type(error).__name__
+            outcome = (
+                "could not go back to the old config, so reload again" if self._half_applied else "kept the old config"
+            )
+            log.error("%s: %s", outcome, self._reload, exc_info=not isinstance(error, TrackswitchError))
         self._host_due = 0.0
         return self._reload == "ok"
 
@@ -126,6 +144,7 @@ class Daemon:
                 return
             self._stopped.set()
             self._retire(list(self.cameras.values()), {}, Condition("ended", "stopped", "the daemon was stopped"))
+            self._claims.keep_only(())
             self._shared.crew.close()
             self._publisher.close()
             self._resources.close()
@@ -140,7 +159,7 @@ class Daemon:
         self.stop()
 
     def _apply(self, config: Config) -> None:
-        """Does all that can fail before it touches a camera."""
+        """Does all that is likely to fail before it touches an endpoint or a camera."""
         with contextlib.ExitStack() as undo:
             pipelines: dict[str, Pipeline] = {}
             for name, wanted in config.cameras.items():
@@ -149,21 +168,25 @@ class Daemon:
             metrics = self._metrics_for(config)
             if metrics and metrics is not self.metrics:
                 undo.callback(metrics.close)
-            with self._changing:
-                if self._stopped.is_set():
-                    return
-                self._publisher.route(config.routes)
             for tracking in {camera.tracking for camera in config.cameras.values()} - self._warm:
                 warm_up(tracking)
                 self._warm.add(tracking)
+            sealed = config.digest and self._state.seal(config.digest)
             with self._changing:
                 if self._stopped.is_set():
                     return
-                undo.pop_all()
-                if self.metrics and self.metrics is not metrics:
-                    self.metrics.close()
-                self.config, self.metrics, self._ticked_at = config, metrics, time.monotonic()
-                self._swap_cameras(config.cameras, pipelines)
+                try:
+                    for key, name in _own_state(config).items():
+                        self._claims.take(key, name)
+                    self._publisher.route(config.routes)
+                    self._half_applied, self._ticked_at = True, time.monotonic()
+                    self._swap_cameras(config.cameras, pipelines)
+                    undo.pop_all()
+                    if self.metrics and self.metrics is not metrics:
+                        self.metrics.close()
+                    self.config, self.metrics, self._sealed, self._half_applied = config, metrics, sealed, False
+                finally:
+                    self._claims.keep_only(_own_state(self.config))
 
     def _metrics_for(self, config: Config) -> "MetricsServer | None":
         if config.metrics is None:
@@ -175,26 +198,31 @@ class Daemon:
         return MetricsServer(config.metrics, lambda: self.cameras.values(), self.problem)
 
     def _swap_cameras(self, wanted: dict[str, CameraConfig], pipelines: dict[str, Pipeline]) -> None:
+        """If a camera cannot be started, only those that were not touched are left running."""
         old = self.cameras
         kept = {name for name in old.keys() & wanted.keys() if _runs_on(old[name], wanted[name], pipelines[name])}
         going = [camera for name, camera in old.items() if name not in kept]
-        self._retire(going, wanted, Condition("ended", "removed", "the camera was taken out of the config"))
-        cameras = {}
+        self._retire(going, wanted, REMOVED)
+        cameras = {name: old[name] for name in kept}
+        with contextlib.ExitStack() as undo:
+            undo.callback(setattr, self, "cameras", cameras.copy())
+            for name in (name for name in wanted if name not in kept):
+                config = wanted[name]
+                if name in old:
+                    monitor = old[name].monitor
+                else:
+                    self._state.restore(config.state_key, monitor := Monitor(config.monitoring))
+                cameras[name] = Camera(name, config, self._histories[name], monitor, pipelines[name], self._shared)
+                undo.callback(self._retire, [cameras[name]], self.config.cameras, REMOVED)
+                cameras[name].start()
+            undo.pop_all()
         for name, config in wanted.items():
-            if name in old:
-                monitor = old[name].monitor
-            else:
-                self._state.restore(config.state_key, monitor := Monitor(config.monitoring))
             if name in kept:
                 pipelines[name].close()
-                cameras[name] = old[name]
-            else:
-                cameras[name] = Camera(name, config, self._histories[name], monitor, pipelines[name], self._shared)
-                cameras[name].start()
             if name in old and old[name].config.monitoring != config.monitoring:
-                cameras[name].publish(monitor.reconfigure(config.monitoring))
+                cameras[name].publish(cameras[name].monitor.reconfigure(config.monitoring))
             cameras[name].config = config
-        self.cameras = cameras
+        self.cameras = {name: cameras[name] for name in wanted}
 
     def _retire(self, going: list[Camera], wanted: dict[str, CameraConfig], last: Condition) -> None:
         for camera in going:
@@ -239,11 +267,20 @@ class Daemon:
             for model, digest in camera.analyser.pipeline.models.items():
                 models[model if models.get(model, digest) == digest else f"{name}/{model}"] = digest
         load = round((self._cpu[1] - used) / (now - then), 3)
-        return Host(version=self._version, models=models, config=self.config.digest, reload=self._reload, load=load)
+        return Host(version=self._version, models=models, config=self._sealed, reload=self._reload, load=load)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _own_state(config: Config) -> dict[str, str]:
+    """Cameras by the state that they cannot share. Two daemons that watch one unnamed source learn the same normal."""
+    return {
+        camera.state_key: name
+        for name, camera in config.cameras.items()
+        if camera.state_key == name or camera.monitoring.lines
+    }
 
 
 def _runs_on(camera: Camera, config: CameraConfig, pipeline: Pipeline) -> bool:

@@ -68,7 +68,7 @@ class Host(Header, kw_only=True):
     models: dict[str, str]
     """SHA-256 by model."""
     config: str | None
-    """SHA-256 of the config file."""
+    """Changes when the config file does. It is keyed with a secret of the box, so it confirms no guess at the file."""
     reload: str | None
     """The last reload's result: `ok`, or why the new config was refused."""
     load: float

@@ -1,14 +1,17 @@
 """Keeps each camera's learnt normal and line totals across restarts."""
 
 import contextlib
+import functools
 import hashlib
+import hmac
 import logging
 import os
+import secrets
 import tempfile
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,6 +45,8 @@ class _Saved:
     totals: dict[str, LineTotals]
     revision: int
     normal_at: float
+    unread: set[str] = field(default_factory=set)
+    """`lines` or `normal`, while that file is there but cannot be read. It is not written until it has been."""
 
 
 class StateFolder:
@@ -53,36 +58,67 @@ class StateFolder:
         self._saved: dict[str, _Saved] = {}
         self._failing = False
 
+    def seal(self, digest: str) -> str:
+        """A stand-in for `digest` that changes with it, but that no one can work out without this folder."""
+        return hmac.new(self._secret, digest.encode(), "sha256").hexdigest()
+
+    @functools.cached_property
+    def _secret(self) -> bytes:
+        """Where it cannot be kept, it lasts for this run."""
+        path, secret = self.path / "secret", secrets.token_bytes(32)
+        with contextlib.suppress(OSError):
+            if path.exists() and len(kept := path.read_bytes()) == len(secret):
+                return kept
+            write_atomically(path, secret)
+        return secret
+
     def restore(self, key: str, monitor: Monitor) -> None:
         with self._lock:
-            normal = self._read(self.path / f"{key}.normal.json", formats.decode_normal)
-            totals = self._read(self.path / f"{key}.lines.json", formats.decode_totals)
-            monitor.restore(normal.normal if normal else None, totals.lines if totals else {})
-            self._saved[key] = _Saved(monitor.copy_totals(), monitor.normal_revision, time.monotonic())
+            saved = self._saved[key] = _Saved({}, monitor.normal_revision, time.monotonic(), {"lines", "normal"})
+            for error in self._catch_up(key, monitor, saved):
+                log.warning("a state file cannot be read, so it is left as it is and tried again: %s", error)
 
     def save(self, key: str, monitor: Monitor, final: bool = False) -> None:
         """Writes whatever is due. Call it about once a second, off the frame's path."""
         with self._lock:
             now = time.monotonic()
             saved = self._saved.setdefault(key, _Saved({}, 0, now))
+            self._catch_up(key, monitor, saved)
             totals, revision = monitor.copy_totals(), monitor.normal_revision
-            if totals != saved.totals and self._write(f"{key}.lines.json", formats.TotalsFile(1, totals)):
+            due = totals != saved.totals and "lines" not in saved.unread
+            if due and self._write(f"{key}.lines.json", formats.TotalsFile(1, totals)):
                 saved.totals = totals
-            if final or revision != saved.revision or now - saved.normal_at > NORMAL_EVERY_S:
+            due = final or revision != saved.revision or now - saved.normal_at > NORMAL_EVERY_S
+            if due and "normal" not in saved.unread:
                 normal = monitor.copy_normal()
                 if not normal.views or self._write(f"{key}.normal.json", formats.NormalFile(1, normal)):
                     saved.revision, saved.normal_at = revision, now
 
+    def _catch_up(self, key: str, monitor: Monitor, saved: _Saved) -> list[OSError]:
+        """Reads what is still unread, and adds what was counted meanwhile. Gives the errors that remain."""
+        errors = []
+        for kind in sorted(saved.unread):
+            path = self.path / f"{key}.{kind}.json"
+            try:
+                if kind == "lines" and (totals := self._read(path, formats.decode_totals)):
+                    saved.totals = totals.lines
+                    monitor.restore(monitor.copy_normal(), _added(totals.lines, monitor.copy_totals()))
+                elif kind == "normal" and (normal := self._read(path, formats.decode_normal)):
+                    monitor.restore(normal.normal, monitor.copy_totals())
+                saved.unread.remove(kind)
+            except OSError as error:
+                errors.append(error)
+        return errors
+
     def _read(self, path: Path, decode: Callable[[bytes], File]) -> File | None:
+        """A damaged file is set aside. An OSError may pass, so it is raised."""
         try:
             return decode(path.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (OSError, ValueError, msgspec.DecodeError) as error:
-            aside = path.with_name(f"{path.name}.unreadable-{int(time.time())}")
-            with contextlib.suppress(OSError):
-                path = path.rename(aside)
-            log.warning("starting afresh, because a state file cannot be read (%s). It is kept as %s", error, path)
+        except (ValueError, msgspec.DecodeError) as error:
+            aside = path.rename(path.with_name(f"{path.name}.unreadable-{int(time.time())}"))
+            log.warning("starting afresh, because a state file cannot be read (%s). It is kept as %s", error, aside)
             return None
 
     def _write(self, name: str, content: msgspec.Struct) -> bool:
@@ -97,6 +133,14 @@ class StateFolder:
         else:
             self._failing = False
         return not self._failing
+
+
+def _added(stored: dict[str, LineTotals], recent: dict[str, LineTotals]) -> dict[str, LineTotals]:
+    lines = {name: LineTotals(dict(line.totals), line.since) for name, line in stored.items()}
+    for name, line in recent.items():
+        totals = lines.setdefault(name, LineTotals({}, line.since)).totals
+        totals |= {way: totals.get(way, 0) + count for way, count in line.totals.items()}
+    return lines
 
 
 def write_atomically(path: Path, content: bytes) -> None:
