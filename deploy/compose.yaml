@@ -6,7 +6,10 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     image: trackswitch
-    restart: unless-stopped
+    # Docker takes any `docker kill`, even of SIGHUP, for a stop. `unless-stopped` would then not start it at a reboot,
+    # and with no stop_signal no policy would restart it after a crash.
+    restart: always
+    stop_signal: SIGTERM
     # On the box's own network, 127.0.0.1 in the config means this box, and RTSP over UDP works.
     network_mode: host
     read_only: true

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -98,3 +100,32 @@ def test_the_systemd_unit_verifies(tmp_path):
     result = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert "trackswitch.service" not in result.stderr
+
+
+def test_the_unit_loads_the_module_and_joins_the_group_of_each_device_that_it_allows():
+    """systemd drops a device group that is not in /proc/devices when the unit starts."""
+    needs = {"char-video4linux": ("videodev", "video"), "char-drm": ("drm", "render")}
+    text = (ROOT / "deploy/trackswitch.service").read_text()
+
+    def values(key):
+        return set(" ".join(re.findall(rf"^{key}=(.*)", text, re.MULTILINE)).split())
+
+    assert values("DeviceAllow") == {*needs, "rw"}
+    for module, group in needs.values():
+        assert f"modprobe@{module}.service" in values("Wants") & values("After")
+        assert group in values("SupplementaryGroups")
+
+
+def test_the_docs_reload_for_docker_reaches_a_daemon_that_is_process_1(tmp_path):
+    words = shlex.split(
+        re.search(r"docker compose .* exec trackswitch (.*)", (ROOT / "docs/deployment.md").read_text())[1]
+    )
+    container = ["unshare", "-rp", "--kill-child"]
+    if not shutil.which("unshare") or subprocess.run([*container, "true"]).returncode:
+        pytest.skip("needs a PID namespace")
+    beside = f'(until [ -e "$0" ]; do sleep 0.1; done; {shlex.join(words)}) & exec "$@"'
+    prefix = [*container, "sh", "-c", beside, tmp_path / "go"]
+    with DaemonProcess(tmp_path, write_clip(tmp_path / "a.mp4"), "--loop", "--tracker", "cc", prefix=prefix) as daemon:
+        daemon.wait_until_ready()
+        (tmp_path / "go").touch()
+        wait_until(lambda: "reloaded the config" in daemon.output, "the reload")
