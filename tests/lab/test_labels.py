@@ -86,7 +86,9 @@ BROKEN = {
     "line 2: <box> has no xc": CVML.replace('xc="114"', ""),
     "line 3: xbr='4o' in <box> is not a number": CVAT.replace('"40"', '"4o"'),
     "line 1: .*CVAT for video": '<annotations><image id="0"/></annotations>',
-    "line 1: only some frames are labelled": CVAT.replace("<frame_filter>", "<frame_filter>step=5"),
+    "line 4: this box is outside the frames": CVAT.replace("<frame_filter>", "<frame_filter>step=4"),
+    "line 1: <frame_filter> holds 'odd'": CVAT.replace("<frame_filter>", "<frame_filter>odd"),
+    "line 6: the tracks are of several tasks": CVAT.replace('<track id="1"', '<track task_id="2" id="1"'),
     "line 1: <html> starts neither": "<html></html>",
     "line 1: XML entities": '<!DOCTYPE a [<!ENTITY b "c">]><dataset>&b;</dataset>',
 }

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -52,6 +53,25 @@ def test_mot17_classes_score_as_in_trackeval(seed, tmp_path):
     truth[:, 7] = np.array([0, 1, 1, 1, 1, 1, 2, 3, 7, 8, 9, 12, 4])[truth[:, 1].astype(int)]
     truth[:, 6] = (truth[:, 7] == 1) | (truth[:, 7] == 7)
     assert_agrees(truth, tracks, tmp_path, "MOT17")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sparse_solver_gives_the_same_idf1(seed, monkeypatch):
+    dense = score(*crowd(seed)).idf1
+    monkeypatch.setattr(pairs, "MAX_DENSE_CELLS", 0)
+    assert score(*crowd(seed)).idf1 == dense
+
+
+def test_memory_does_not_grow_with_the_square_of_the_ids():
+    """Each track passes from one object to the next, so that all of them make one chain."""
+    frames = np.arange(1, 30_001)
+    truth, tracks = (np.c_[frames, (frames + lag) // 3, np.tile(BOX, (len(frames), 1))] for lag in (2, 1))
+    tracemalloc.start()
+    try:
+        assert score(truth, tracks).idf1 == pytest.approx(200 / 3)
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_box_on_an_ignored_label_is_neither_right_nor_wrong():

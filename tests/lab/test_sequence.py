@@ -6,7 +6,7 @@ import pytest
 
 from support.lab_sequences import SIZE, picture, write_sequence
 from trackswitch.errors import TrackswitchError
-from trackswitch.lab import sequence as sequence_module
+from trackswitch.lab import labels
 from trackswitch.lab.distortions.folders import write_video
 from trackswitch.lab.sequence import open_sequence
 
@@ -45,11 +45,11 @@ def test_videos_that_share_a_folder_are_paired_by_name(clip, tmp_path):
 
 def test_caviar_downloads_in_one_folder_are_paired_by_the_name_in_the_labels(clip, tmp_path):
     source = open_sequence(clip)
-    for name, labels, width in (("Walk1", "wk1gt.xml", 8), ("Browse1", "br1gt.xml", 9)):
+    for name, file, width in (("Walk1", "wk1gt.xml", 8), ("Browse1", "br1gt.xml", 9)):
         write_video(tmp_path / f"{name}.mp4", source, source.images())
         box = f'<object id="0"><box xc="9" yc="9" w="{width}" h="9"/></object>'
         text = f'<dataset name="{name}"><frame number="0"><objectlist>{box}</objectlist></frame></dataset>'
-        (tmp_path / labels).write_text(text)
+        (tmp_path / file).write_text(text)
     assert open_sequence(tmp_path / "Walk1.mp4").labels[0, 4] == 8
     assert open_sequence(tmp_path / "br1gt.xml").name == "Browse1"
 
@@ -74,8 +74,22 @@ def test_otb_labels_must_cover_the_clip_unless_otb_says_where_they_start(tmp_pat
     (clip / "groundtruth_rect.txt").write_text("1,1,5,5\n" * 4)
     with pytest.raises(TrackswitchError, match=r"has 4 lines and .* has 6 frames"):
         open_sequence(clip)
-    monkeypatch.setitem(sequence_module.OTB_FIRST_FRAMES, ("David", 4), 3)
+    monkeypatch.setitem(labels.OTB_FIRST_FRAMES, ("David", 4), 3)
     assert np.array_equal(list(open_sequence(clip).images()), [picture(frame) for frame in (3, 4, 5, 6)])
+
+
+@pytest.mark.parametrize("exported_pictures", [False, True])
+def test_a_cvat_job_is_cut_to_its_frames(clip, exported_pictures):
+    shutil.rmtree(clip / "gt")
+    span = "<start_frame>2</start_frame><stop_frame>4</stop_frame><frame_filter>step=2</frame_filter>"
+    boxes = "".join(f'<box frame="{frame}" xtl="{frame}" ytl="0" xbr="9" ybr="9"/>' for frame in (2, 4))
+    text = f'<annotations><meta><job>{span}</job></meta><track id="0">{boxes}</track></annotations>'
+    (clip / "annotations.xml").write_text(text)
+    for frame in (1, 2, 4, 6) if exported_pictures else ():
+        (clip / f"img1/000{frame}.png").unlink()
+    sequence = open_sequence(clip)
+    assert np.array_equal(list(sequence.images()), [picture(3), picture(5)])
+    assert sequence.labels[:, [0, 2]].tolist() == [[1, 3], [2, 5]]
 
 
 def test_a_change_of_size_is_refused(clip):

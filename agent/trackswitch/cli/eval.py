@@ -21,6 +21,8 @@ def command(*, truth: Path, tracks: Path, json: bool = False) -> None:
 
     scores = score_files(truth, tracks)
     if scores["left_out"] and not scores["matches"] + scores["false_positives"]:
-        reason = "each is on an ignored label, or of a class (column 8) that the labels do not have"
+        reason = (
+            "each is on an ignored label or an unlabelled frame, or of a class (column 8) that the labels do not have"
+        )
         print(f"trackswitch: no box of {tracks} was scored: {reason}", file=sys.stderr)
     print(json_format.dumps(scores) if json else describe(scores))

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,15 +12,12 @@ import numpy as np
 
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
-from trackswitch.lab.labels import read_labels
-from trackswitch.lab.labels.rows import FRAME
+from trackswitch.lab.labels import Labels, otb_frames, read_labels, warn_of_cvat_mot
+from trackswitch.lab.labels.rows import FRAME, renumbered
 from trackswitch.lab.layout import Layout, find_layout
 from trackswitch.source.image_folder import images_in
 from trackswitch.source.recording import Recording
 
-OTB_FIRST_FRAMES = {("David", 471): 300, ("Diving", 215): 1, ("Football1", 74): 1, ("Freeman3", 460): 1,
-                    ("Freeman4", 283): 1}  # fmt: skip
-"""OTB labels only a part of these clips. The key is the clip's name and its number of labelled frames."""
 SPARE_FRAMES = 0.02
 """Published labels can run a few frames past their video. More than this fraction means that they do not belong."""
 
@@ -74,25 +70,36 @@ def open_sequence(path: str | Path) -> Sequence:
     layout = find_layout(Path(path))
     labels, recording = read_labels(layout.labels), Recording(layout.pictures)
     height, width = next(recording.images()).shape[:2]
-    length, first = recording.length or sum(1 for _ in recording.images()), 1
-    last = labels.target_frames or int(labels.rows[:, FRAME].max())
+    length = recording.length or sum(1 for _ in recording.images())
+    frames, rows = _labelled_part(labels, layout, length)
+    read = partial(_pictures, layout.pictures.absolute(), frames, (width, height))
+    rate = recording.rate / frames.step
+    return Sequence(layout.name, rate, (width, height), len(frames), rows, read, labels.single, layout).head(None)
+
+
+def _labelled_part(labels: Labels, layout: Layout, length: int) -> tuple[range, np.ndarray]:
+    """Which of `length` pictures are labelled, and the rows with those pictures counted from 1."""
+    whole, last = range(1, length + 1), labels.target_frames or int(labels.rows[:, FRAME].max())
     if labels.single and last != length:
-        first = OTB_FIRST_FRAMES.get((re.sub(r"-\d$", "", layout.name), last), 0)
-        if not first or first + last - 1 > length:
+        frames = otb_frames(layout.name, last)
+        if not frames or frames[-1] > length:
             raise TrackswitchError(
                 f"{layout.labels} has {last} lines and {layout.pictures} has {length} frames: "
                 "there must be a line for each frame (0,0,0,0 where the target is not labelled)"
             )
-        length = last
-    if last > length + max(2, SPARE_FRAMES * length):
+        return frames, labels.rows
+    frames = labels.frames or whole
+    if labels.frames and len(frames) == length:  # the pictures were exported with the labels
+        return whole, renumbered(labels.rows, frames)
+    if last > length + max(2, SPARE_FRAMES * length) or frames.start > length:
         raise TrackswitchError(f"{layout.labels} goes on to frame {last}, but {layout.pictures} ends at {length}")
-    read = partial(_pictures, layout.pictures.absolute(), first, (width, height))
-    whole = Sequence(layout.name, recording.rate, (width, height), length, labels.rows, read, labels.single, layout)
-    return whole.head(length)
+    if labels.cvat_mot:
+        warn_of_cvat_mot(layout.labels, last, length)
+    return range(frames.start, min(frames.stop, whole.stop), frames.step), renumbered(labels.rows, frames)
 
 
-def _pictures(path: Path, first: int, size: tuple[int, int]) -> Iterator[np.ndarray]:
-    for number, image in itertools.islice(enumerate(Recording(path).images(), 1), first - 1, None):
+def _pictures(path: Path, frames: range, size: tuple[int, int]) -> Iterator[np.ndarray]:
+    for number, image in itertools.islice(enumerate(Recording(path).images(), 1), frames.start - 1, None, frames.step):
         if image.shape[1::-1] != size:
             raise TrackswitchError(f"{path}: the picture changes size at frame {number}, so its labels cannot follow")
         yield image

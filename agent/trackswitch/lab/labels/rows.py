@@ -31,6 +31,19 @@ def as_rows(values: object) -> np.ndarray:
     return rows
 
 
+def among(numbers: np.ndarray, frames: range) -> np.ndarray:
+    """Which of these frame numbers are in `frames`."""
+    with np.errstate(invalid="ignore"):
+        return (numbers >= frames.start) & (numbers < frames.stop) & ((numbers - frames.start) % frames.step == 0)
+
+
+def renumbered(rows: np.ndarray, frames: range) -> np.ndarray:
+    """The rows of `frames` alone, with those frames counted 1, 2, 3 and so on."""
+    rows = rows[among(rows[:, FRAME], frames)]
+    rows[:, FRAME] = (rows[:, FRAME] - frames.start) // frames.step + 1
+    return rows
+
+
 def class_named(name: str) -> int:
     word = name.strip().lower()
     singular = re.sub(r"(?<=bus)es$|(?<!bu)s$", "", word)

@@ -1,5 +1,6 @@
 """A file of tracks scored against a file of labels."""
 
+import logging
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.lab.labels import Labels, read_labels, read_tracks
+from trackswitch.lab.labels import Labels, otb_frames, read_labels, read_tracks, warn_of_cvat_mot
 from trackswitch.lab.labels.folder import labels_in
-from trackswitch.lab.labels.rows import FRAME, ID
+from trackswitch.lab.labels.rows import FRAME, ID, among, renumbered
 from trackswitch.lab.scoring.metrics import score
 from trackswitch.lab.scoring.single import SUCCESS_THRESHOLDS, score_target
 
@@ -28,6 +29,7 @@ TITLES = {
     "id_switches": "Id switches",
     "left_out": "Left out",
 }
+log = logging.getLogger(__name__)
 
 
 def score_files(truth_path: Path, tracks_path: Path) -> dict[str, Any]:
@@ -36,19 +38,32 @@ def score_files(truth_path: Path, tracks_path: Path) -> dict[str, Any]:
     truth, tracks = read_labels(truth_path), read_tracks(tracks_path)
     if tracks.single and np.ptp(truth.rows[:, ID]):
         raise TrackswitchError(f"{tracks_path} follows one target, a box a line, but {truth_path} labels several")
-    if truth.single and tracks.single and truth.target_frames != tracks.target_frames:
-        raise TrackswitchError(
-            f"{tracks_path} has {tracks.target_frames} lines and {truth_path} has {truth.target_frames}: "
-            "there must be a line for each frame (0,0,0,0 where the target is lost)"
-        )
-    scores = asdict(score(truth.rows, tracks.rows))
-    if (truth.single or tracks.single) and _one_box_a_frame(tracks):
-        scores |= asdict(score_target(truth.rows, tracks.rows))
+    rows = _on_labelled_frames(truth, tracks, truth_path, tracks_path)
+    scores = asdict(score(truth.rows, rows))
+    scores["left_out"] += len(tracks.rows) - len(rows)
+    if (truth.single or tracks.single) and len(np.unique(rows[:, FRAME])) == len(rows):
+        scores |= asdict(score_target(truth.rows, rows))
     return scores
 
 
-def _one_box_a_frame(tracks: Labels) -> bool:
-    return len(np.unique(tracks.rows[:, FRAME])) == len(tracks.rows)
+def _on_labelled_frames(truth: Labels, tracks: Labels, truth_path: Path, tracks_path: Path) -> np.ndarray:
+    """The tracks' rows in the frames that were labelled, under the labels' numbers for those frames."""
+    last = tracks.target_frames or int(tracks.rows[:, FRAME].max(initial=0))
+    if truth.cvat_mot:
+        warn_of_cvat_mot(truth_path, int(truth.rows[:, FRAME].max()), last)
+    if not (lines := truth.target_frames):
+        return tracks.rows[among(tracks.rows[:, FRAME], truth.frames)] if truth.frames else tracks.rows
+    frames = otb_frames(truth_path.resolve().parent.name, lines)
+    if frames and last > lines:
+        return renumbered(tracks.rows, frames)
+    if last > lines or (tracks.single and last < lines):
+        raise TrackswitchError(
+            f"{tracks_path} goes on to frame {last} and {truth_path} has {lines} lines: there must be a line for each "
+            "frame (0,0,0,0 where the target is lost, or before its labels start)"
+        )
+    if frames and frames.start > 1 and last < lines:
+        log.warning("these labels start at the clip's frame %d, which is taken as the tracks' frame 1", frames.start)
+    return tracks.rows
 
 
 def describe(scores: dict[str, Any]) -> str:
