@@ -14,6 +14,8 @@ from trackswitch_kernels.planes import FULL, LIMITED_CHROMA, LIMITED_LUMA, Plane
 
 MAX_PIXELS = 8192 * 4320
 MIN_SIDE = 16
+LUMA_WEIGHTS = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+"""Of red and blue in BT.709, SMPTE 240M and BT.2020, by H.273's numbers. Any other stream is taken for BT.601."""
 
 
 def check_size(width: int, height: int) -> None:
@@ -23,13 +25,20 @@ def check_size(width: int, height: int) -> None:
         raise TrackswitchError(f"the picture is {width}x{height}, below the limit of {MIN_SIDE} pixels a side")
 
 
+def display_size(width: int, height: int, pixel_aspect: float) -> tuple[int, int]:
+    """The size in square pixels. One side is stretched, so that no detail is lost."""
+    return round(width * max(pixel_aspect, 1)), round(height / min(pixel_aspect, 1))
+
+
 class Frame:
     """Full-range YUV 4:2:0 in contiguous uint8 planes. Do not change one that a pipeline has been given.
 
     A decoder's picture is converted only when `y` or `uv` is first read. The pipeline reads it in place, by `plane`.
     """
 
-    __slots__ = ("_decoded", "_uv", "_y", "height", "number", "pts", "suspect", "time", "width")
+    __slots__ = (
+        "_decoded", "_uv", "_y", "colours", "height", "number", "pixel_aspect", "pts", "suspect", "time", "width",
+    )  # fmt: skip
 
     def __init__(self, picture: av.VideoFrame | tuple[np.ndarray, np.ndarray], pts: float = 0.0) -> None:
         """From a decoder's picture, or from the planes `y` and `uv`."""
@@ -41,6 +50,10 @@ class Frame:
         else:
             self._decoded, self.height, self.width = picture, picture.height, picture.width
         check_size(self.width, self.height)
+        self.colours = None if isinstance(picture, tuple) else LUMA_WEIGHTS.get(picture.colorspace)
+        """The weights of red and blue in `y`, where they are not BT.601's."""
+        self.pixel_aspect = 1.0
+        """A pixel's width over its height."""
         self.pts = pts
         """Seconds on the stream's clock."""
         self.number = 0
@@ -49,6 +62,11 @@ class Frame:
         """Unix seconds when it was decoded."""
         self.suspect = False
         """The stream was damaged: this frame neither starts tracks nor teaches the background."""
+
+    @property
+    def display_size(self) -> tuple[int, int]:
+        """The width and height that show it in its true proportions."""
+        return display_size(self.width, self.height, self.pixel_aspect)
 
     @property
     def y(self) -> np.ndarray:
@@ -85,7 +103,16 @@ class Frame:
         """(height, width, 3), at the frame's own size or at `size`, a (width, height)."""
         size = size or (self.width, self.height)
         luma = self.sample(0, size, cv2.INTER_AREA if size[0] < self.width else cv2.INTER_LINEAR)
-        return cv2.cvtColor(cv2.merge([luma, self.sample(2, size), self.sample(1, size)]), cv2.COLOR_YCrCb2BGR)
+        return self.bgr_of(luma, self.sample(1, size), self.sample(2, size))
+
+    def bgr_of(self, y: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """From full-range planes of one size that were made from this frame's."""
+        if self.colours is None:
+            return cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR)
+        red, blue = self.colours
+        to_blue, to_red = np.array([2 - 2 * blue, 0]), np.array([0, 2 - 2 * red])
+        chroma = np.array([to_blue, -(blue * to_blue + red * to_red) / (1 - red - blue), to_red])
+        return cv2.transform(cv2.merge([y, u, v]), np.column_stack([np.ones(3), chroma, -128 * chroma.sum(1)]))
 
     def sample(self, index: int, size: tuple[int, int], interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
         """Y, U or V at full range and at `size`, a (width, height)."""

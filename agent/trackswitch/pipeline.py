@@ -113,7 +113,7 @@ class Pipeline:
         if not self._pts < frame.pts < math.inf:
             raise TrackswitchError(f"pts must be finite and increase, but {frame.pts} follows {self._pts}")
         self._count, self._pts = self._count + 1, frame.pts
-        size = working_size(frame.width, frame.height, self._settings.working_width)
+        size = working_size(*frame.display_size, self._settings.working_width)
         if size == self.scene.size:
             return []
         events = self.interrupt()

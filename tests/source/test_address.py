@@ -5,6 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from trackswitch.config import Overrides, parse
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.address import parse_address, redact
 from trackswitch.source.recording import Recording
@@ -56,6 +57,33 @@ def test_a_mistyped_url_is_not_repeated(typed):
     with pytest.raises(TrackswitchError) as refusal:
         parse_address(typed, Path())
     assert "QQ" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "rtsp//me;QQ@127.0.0.1/a",
+        "rtsp//me:QQ127.0.0.1/a",
+        "rtsp//meQQ127.0.0.1/a",
+        r"rtsp:\\me:QQ@127.0.0.1\a",
+        "127.0.0.1/v.cgi?loginuse=me&loginpas=QQ",
+        "127.0.0.1/me/QQ/live",
+        "me;QQ@127.0.0.1?channel=1",
+        "me QQ@127.0.0.1",
+    ],
+)
+def test_no_way_of_giving_a_mistyped_url_repeats_it(typed):
+    for give in (Recording, lambda source: parse({}, overrides=Overrides([source]))):
+        with pytest.raises(TrackswitchError) as refusal:
+            give(typed)
+        assert "QQ" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["door.mp4", "../clips/the door (2).v1.mp4", "/srv/site.a/door.mp4"])
+def test_a_missing_file_is_still_named(name):
+    with pytest.raises(TrackswitchError) as refusal:
+        Recording(parse_address(name, Path()).target)
+    assert redact(str(refusal.value)).startswith(name)
 
 
 def test_a_recording_does_not_repeat_a_url():

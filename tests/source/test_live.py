@@ -53,6 +53,13 @@ def test_an_unavailable_hardware_decoder_is_a_clear_error():
         accelerator("cuda:99")
 
 
+@pytest.mark.parametrize("name", ["qsv", "drm", "abacus"])
+def test_a_decoder_that_the_wheel_cannot_use_is_not_offered(name):
+    with pytest.raises(TrackswitchError, match=f"this build of PyAV has no hardware decoder '{name}'") as refusal:
+        accelerator(name)
+    assert not {"qsv", "drm"} & set(str(refusal.value).partition("it has ")[2].split(", "))
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_the_timeline_keeps_real_time_whatever_the_stamps_do(seed):
     random, timeline, stamp, times = np.random.default_rng(seed), Timeline(2.0), 0.0, []

@@ -1,10 +1,14 @@
 """Small video files with two objects that cross a textured floor."""
 
+import struct
+import subprocess
 from fractions import Fraction
 
 import av
 import cv2
 import numpy as np
+
+from support.rtsp import need
 
 
 def picture(index, size=(160, 120), period=40):
@@ -36,3 +40,16 @@ def write_clip(path, codec="libx264", size=(160, 120), frames=40, rate=10, pixel
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+def with_orientation(jpeg, orientation):
+    """The JPEG with an EXIF segment that holds this one tag."""
+    directory = struct.pack("<IHHHIII", 8, 1, 0x0112, 3, 1, orientation, 0)
+    segment = b"Exif\0\0II*\0" + directory
+    return b"".join([jpeg[:2], struct.pack(">HH", 0xFFE1, 2 + len(segment)), segment, jpeg[2:]])
+
+
+def convert(source, target, *options):
+    need("ffmpeg")
+    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-i", source, *options, target], check=True)
+    return target

@@ -42,8 +42,11 @@ def wait_until(condition, what, timeout=60):
 
 
 class MediaServer:
-    def __init__(self, folder, transports=("tcp",), login=None, relays=None):
-        """`login` is the (user, password) that readers need. `relays` maps paths to URLs that it serves again."""
+    def __init__(self, folder, transports=("tcp",), login=None, relays=None, **more):
+        """`login` is the (user, password) that readers need. `relays` maps paths to URLs that it serves again.
+
+        `more` are mediamtx's own settings.
+        """
         need("mediamtx", "ffmpeg")
         self.port, udp = free_port(), free_port()
         self._config, self._log = folder / f"mediamtx-{self.port}.yml", folder / f"mediamtx-{self.port}.log"
@@ -61,7 +64,7 @@ class MediaServer:
             ],
             "paths": paths | {"all_others": {}},
         }
-        self._config.write_text(json.dumps(settings))
+        self._config.write_text(json.dumps(settings | more))
 
     def url(self, path, login=""):
         return f"rtsp://{login and login + '@'}127.0.0.1:{self.port}/{path}"

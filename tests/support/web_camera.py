@@ -1,4 +1,4 @@
-"""An HTTP camera on loopback: /mjpeg and /flv at 10 frames a second, for those who know the password."""
+"""An HTTP camera on loopback: /mjpeg and /flv at 10 frames a second and /still.jpg, for those who know the password."""
 
 import contextlib
 import itertools
@@ -19,6 +19,11 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         if parse_qs(url.query).get("password", [None]) != [self.server.password]:
             self.send_error(401)
+        elif self.server.refusals:
+            self.send_error(self.server.refusals.pop())
+        elif url.path.endswith(".jpg"):
+            self._begin("image/jpeg")
+            self.wfile.write(self.server.still)
         elif url.path not in ("/mjpeg", "/flv", "/page"):
             self.send_error(404)
         else:
@@ -63,10 +68,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class WebCamera(ThreadingHTTPServer):
-    def __init__(self, password=None, size=(160, 120)):
+    def __init__(self, password=None, size=(160, 120), tls=None):
+        """`tls` is a server's SSLContext. The next requests get the statuses in `refusals`."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.password, self.size, self.closed = password, size, threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.still, self.refusals = cv2.imencode(".jpg", picture(9))[1].tobytes(), []
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
 
     def __exit__(self, *_):

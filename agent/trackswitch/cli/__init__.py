@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
+from trackswitch.bugs import log_bug
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.address import redact
 
@@ -60,6 +61,9 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        log_bug(error, "running the command")
+        sys.exit(1)
 
 
 def _fail(message: str) -> None:

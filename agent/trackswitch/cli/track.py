@@ -29,7 +29,7 @@ def command(
     render
         Also write a video with the tracks drawn on it.
     config
-        Take the settings, zones, lines and alarms of a camera in this file.
+        Take the settings, rotation, zones, lines and alarms of a camera in this file.
     camera
         That camera's name.
     """
@@ -39,16 +39,19 @@ def command(
     from trackswitch.offline.track import track_recording
     from trackswitch.settings import Tracking
     from trackswitch.source.recording import Recording
+    from trackswitch_models.card import CARD
 
     if bool(config) != bool(camera):
         raise TrackswitchError("--config and --camera go together")
-    settings, monitoring = Tracking(), Monitoring()
+    settings, monitoring, rotate = Tracking(), Monitoring(), 0
     if config and camera:
         from trackswitch.config import camera_settings
 
         chosen = camera_settings(config, camera)
-        settings, monitoring = chosen.tracking, chosen.monitoring
-    settings, recording = (tracking or TrackingOptions()).over(settings), Recording(video)
-    inputs = (video, config, settings.detector, settings.net)
-    check_outputs(filter(None, (out, messages, render)), [Path(path) for path in inputs if path])
+        settings, monitoring, rotate = chosen.tracking, chosen.monitoring, chosen.reading.rotate
+    settings, recording = (tracking or TrackingOptions()).over(settings), Recording(video, rotate)
+    inputs = [*recording.files, *(Path(path) for path in (config, settings.detector, settings.net) if path)]
+    if settings.selector:
+        inputs += [Path(settings.selector, CARD), *Path(settings.selector).glob("*.onnx")]
+    check_outputs(filter(None, (out, messages, render)), inputs)
     track_recording(recording, settings, monitoring, camera or "cam1", out, messages, render)

@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import msgspec
 
+from trackswitch import bugs
 from trackswitch.config import CameraConfig, Config
 from trackswitch.daemon.history import History
 from trackswitch.daemon.preflight import prepare
@@ -52,6 +53,9 @@ def _look(name: str, camera: CameraConfig, snapshots: Path | None) -> dict[str, 
         found, image = probe(camera.address, camera.reading)
     except TrackswitchError as error:
         return report | {"ok": False, "reason": getattr(error, "reason", "bad_file"), "detail": str(error)}
+    except Exception as error:
+        bugs.log_bug(error, f"reading {name}", camera.address)
+        return report | {"ok": False, "reason": bugs.REASON, "detail": bugs.describe_bug(error)}
     advice = []
     if found.width * found.height > LARGE_PIXELS:
         advice.append("Decoding so large a picture is most of the cost: use the camera's sub stream.")

@@ -19,8 +19,9 @@ class Previewer:
         if not self._reading.preview_fps or frame.pts < self._due or not self._publisher.wants_preview(self._camera):
             return
         self._due = frame.pts + 1 / self._reading.preview_fps - 0.001
-        width = min(frame.width, self._reading.preview_width)
-        image = frame.to_bgr((width, max(round(frame.height * width / frame.width), 1)))
+        across, down = frame.display_size
+        width = min(across, self._reading.preview_width)
+        image = frame.to_bgr((width, max(round(down * width / across), 1)))
         jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1].tobytes()
         header = Preview(frame=frame.number, pts=frame.pts, width=frame.width, height=frame.height, time=frame.time)
         self._publisher.send_preview(self._camera, header, jpeg)

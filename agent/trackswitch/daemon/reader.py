@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable, Generator
 from typing import NamedTuple
 
+from trackswitch import bugs
 from trackswitch.config import CameraConfig
 from trackswitch.daemon.backoff import Backoff
 from trackswitch.daemon.history import History
 from trackswitch.errors import TrackswitchError
+from trackswitch.source.clock import CameraClock
 from trackswitch.source.live import LiveSource
 from trackswitch.source.picture import Picture, SourceError
 from trackswitch.source.playback import play
@@ -42,7 +44,9 @@ class Reader:
         self._config, self._history, self._ring, self._clock = config, history, ring, clock
         self._condition, self._wake = Condition("connecting"), wake
         self._heard_at, self._due = time.monotonic(), 0.0
-        self._stop = threading.Event()
+        self._name, self._stop, self._logged_bugs = name, threading.Event(), set[type]()
+        self._live = None if config.address.kind == "file" else LiveSource(config.address, config.reading, self._stop)
+        self._camera_clock = CameraClock()
         self.thread = threading.Thread(target=self._run, name=f"read {name}", daemon=True)
 
     @property
@@ -52,15 +56,21 @@ class Reader:
         shown, timeout_s = self._config.address.shown, self._config.reading.timeout_s
         if condition is LIVE and silent_s > timeout_s:
             return Condition("lost", "stalled", f"{shown} has sent no video for {timeout_s:g} s")
-        if condition.state == "connecting" and silent_s > 2 * timeout_s:
+        answers = self._live and self._live.awaits_key_frame
+        if (condition.state == "connecting" or answers) and silent_s > 2 * timeout_s:
             return Condition("connecting", "no_picture", f"{shown} has sent no key frame yet")
         return condition
 
     def stop(self) -> None:
-        """The thread ends at its next frame or timeout, and delivers nothing more."""
+        """The thread ends at its next packet or timeout, and delivers nothing more."""
         self._stop.set()
 
     def _run(self) -> None:
+        with self._history.turn_to_read(self._config.address.identity, self._stop) as admitted:
+            if admitted:
+                self._keep_reading()
+
+    def _keep_reading(self) -> None:
         reading, is_file = self._config.reading, self._config.address.kind == "file"
         backoff = Backoff(reading.retry_s)
         while not self._stop.is_set():
@@ -89,22 +99,27 @@ class Reader:
             return error.reason, str(error)
         except TrackswitchError as error:
             return "failed", str(error)
-        except Exception as error:  # its text may hold the address, and so the password
-            return "failed", f"{self._config.address.shown} could not be read: {type(error).__name__}"
+        except Exception as error:
+            if type(error) not in self._logged_bugs:
+                self._logged_bugs.add(type(error))
+                bugs.log_bug(error, f"reading {self._name}", self._config.address)
+            return bugs.REASON, bugs.describe_bug(error)
         return None
 
     def _pictures(self) -> Generator[Picture, None, None]:
-        address, reading = self._config.address, self._config.reading
-        if address.kind == "file":
-            return play(address.target, reading.loop, self._stop)
-        return LiveSource(address, reading).pictures()
+        if self._live:
+            return self._live.pictures()
+        return play(self._config.address.target, self._config.reading, self._stop)
 
     def _deliver(self, picture: Picture) -> None:
         self._heard_at = time.monotonic()
         self._condition = LIVE
-        number, pts = self._history.place(picture, self._heard_at)
         if picture.skipped:
             self._ring.count_dropped(picture.skipped)
+            self._camera_clock.restart()
+        if self._live and picture.stamp is not None:
+            picture = picture._replace(stamp=self._camera_clock.correct(picture.stamp, self._heard_at))
+        number, pts = self._history.place(picture, self._heard_at)
         if max_fps := self._config.reading.max_fps:
             if pts < self._due - 0.001:
                 return

@@ -9,15 +9,23 @@ from trackswitch.errors import TrackswitchError
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    taken = {path.resolve(): "an input" for path in inputs}
+    taken = {_identity(path): "an input" for path in inputs}
     for path in outputs:
         if path.is_dir():
             raise TrackswitchError(f"{path} is a folder: name a file to write")
         if not path.parent.is_dir():
             raise TrackswitchError(f"cannot write {path}: there is no folder {path.parent}")
-        if (role := taken.get(path.resolve())) and not path.is_char_device():
+        if (role := taken.get(_identity(path))) and not path.is_char_device():
             raise TrackswitchError(f"cannot write {path}: it is also {role}")
-        taken[path.resolve()] = "another output"
+        taken[_identity(path)] = "another output"
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of one file: links of both kinds, and other letter case where the disk ignores it."""
+    if not path.exists():
+        return os.path.realpath(path)
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 @contextmanager

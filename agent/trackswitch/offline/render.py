@@ -18,6 +18,7 @@ LEAST_WIDTH = 640
 """Smaller pictures are enlarged, so that the labels can be read."""
 TRAIL_S = 2.0
 _TICK = Fraction(1, 90_000)
+_BT601 = 6
 
 
 class Renderer:
@@ -28,14 +29,16 @@ class Renderer:
         nominal = Fraction(rate).limit_denominator(1001)
         self._stream = self._container.add_stream("libx264", nominal, {"crf": "21", "preset": "superfast"})
         self._stream.codec_context.time_base = _TICK
+        self._stream.codec_context.colorspace = _BT601  # unless told, players take a large picture for BT.709
         self._size: tuple[int, int] | None = None
         self._trails: dict[int, deque[tuple[float, int, int]]] = {}
 
     def add(self, frame: Frame, message: Tracks) -> None:
         if self._size is None:
-            zoom = max(LEAST_WIDTH / frame.width, 1)
-            self._size = int(frame.width * zoom) // 2 * 2, int(frame.height * zoom) // 2 * 2
-            self._stream.width, self._stream.height = self._size
+            width, height = frame.display_size
+            zoom = max(LEAST_WIDTH / width, 1)
+            self._size = int(width * zoom) // 2 * 2, int(height * zoom) // 2 * 2
+            self._stream.codec_context.width, self._stream.codec_context.height = self._size
         picture = av.VideoFrame.from_ndarray(self._draw(frame.to_bgr(self._size), message), "bgr24")
         picture.pts, picture.time_base = round(frame.pts / _TICK), _TICK
         self._container.mux(self._stream.encode(picture))

@@ -27,8 +27,11 @@ class Conditioner:
         """While this holds, show it every frame, not only those that a tracker wants."""
         self._last: tuple[float, np.ndarray] | None = None
 
-    def adapt(self, measures: Measures, source_width: int) -> None:
-        """Every choice has hysteresis, as each change disturbs the background."""
+    def adapt(self, measures: Measures, source_width: float) -> None:
+        """Every choice has hysteresis, as each change disturbs the background.
+
+        `source_width` is that of a picture with as many pixels as the source has, all square.
+        """
         self.despeckle = measures.speckle > SPECKLED * (0.7 if self.despeckle else 1)
         headroom = 255 / max(measures.brightness + 2.5 * measures.contrast, 1)
         wanted = min(max(min(115 / max(measures.brightness, 1), headroom), 1), MOST_GAIN)

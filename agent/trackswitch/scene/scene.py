@@ -70,8 +70,7 @@ class Scene:
     def bgr(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
         """The frame of the last look, conditioned, at another size."""
         sharper = min(frame.width, size[0]) > 1.1 * self.size[0] and not self._conditioner.average
-        y, u, v = self._conditioner.clean(frame, size) if sharper else self.picture
-        return cv2.resize(cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR), size)
+        return cv2.resize(frame.bgr_of(*(self._conditioner.clean(frame, size) if sharper else self.picture)), size)
 
     def glance(self, frame: Frame) -> None:
         """A frame that no tracker wants. It still helps to average noise away."""
@@ -80,7 +79,7 @@ class Scene:
 
     def look(self, frame: Frame, measures: Measures | None) -> None:
         if measures and self._conditioned and not frame.suspect:
-            self._conditioner.adapt(measures, frame.width)
+            self._conditioner.adapt(measures, frame.width * math.sqrt(frame.pixel_aspect))
         self.picture, self._codes = self._conditioner.apply(frame), None
         self._step_s, self.pts = min(frame.pts - self.pts, 1.0) if self._model else 0.0, frame.pts
         model = self._model or Background(self.picture, follow_noise=self._conditioned)

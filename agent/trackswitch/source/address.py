@@ -12,9 +12,14 @@ from trackswitch.errors import TrackswitchError
 SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps")
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.%\w]+\]|[\w.-]+)(:\d{1,5})?(?=[/?]|$)")
 _DEVICE = r"/dev/(video\d+|v4l/.+)"
-_URL = re.compile(r"""\b(?!tcp:|ipc:)\w+:/+(.*@)?\S+|[^\s'"]+:\S*@\S+""", re.DOTALL)
+_URL = re.compile(
+    r"""\b(?!tcp:|ipc:)\w+:/+(.*@)?\S+ | \b(rtsp|http|rtmp)s?\W?/(.*@)?\S+
+    | (?<![^\s'"]) [^\s'"]* ([:;]\S*@ | @\d+\.\d | [?&]\w+=) \S+""",
+    re.DOTALL | re.VERBOSE | re.IGNORECASE,
+)
 _BARE_URL = re.compile(r"""\w+://[\w.-]*(:\d+)?/?[.,:'"]*""")
-_LOOKS_SECRET = re.compile(r"^\w+:/|:.*@|[?&_/](pass\w*|pwd|token)=", re.IGNORECASE | re.DOTALL)
+_LIKE_A_URL = re.compile(r"[:;@?&=\\]|\w//|^\s*((rtsp|http|rtmp)s?\W|\w[\w-]*(\.[\w-]+)+/)", re.IGNORECASE)
+"""Has the punctuation of a login or a query, or begins as a scheme or a host does."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,21 @@ class Address:
         """Tells one source from another, without the login. It may hold a query's secret, so only hash it."""
         return os.path.realpath(self.target) if self.kind == "file" else re.sub(r"//[^/]*@", "//", self.target, count=1)
 
+    def conceal(self, text: str) -> str:
+        """`text` without the password, or any word of the login, the path or the query, which may be one."""
+        if self.kind in ("file", "device"):
+            return text
+        scheme, _, rest = self.target.partition("://")
+        password = re.findall(r"^[^/:]*:([^/]+)@", rest)
+        words = {*password, *re.findall(r"[^/:@?&=;]{4,}", rest)} - {scheme}
+        for word in sorted({*words, *map(unquote, words)}, key=len, reverse=True):
+            text = re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", "***", text)
+        return text
+
 
 def may_hold_password(text: str) -> bool:
-    return bool(_LOOKS_SECRET.search(text))
+    """Whether `text`, if no file has that name, may be a mistyped URL. Then no message repeats it."""
+    return bool(_LIKE_A_URL.search(text))
 
 
 def redact(message: str) -> str:

@@ -11,17 +11,27 @@ def accelerator(name: str | None) -> HWAccel | None:
     if name is None:
         return None
     kind, _, device = name.partition(":")
-    if kind not in hwdevices_available():
-        offered = ", ".join(hwdevices_available()) or "none"
-        raise TrackswitchError(f"this build of PyAV has no hardware decoder {kind!r}; it has {offered}")
     try:
-        chosen = HWAccel(kind, device or None, allow_software_fallback=False)
-        if not any(av.CodecContext.create(decoder_name(c, name), "r", chosen).is_hwaccel for c in ("h264", "hevc")):
-            raise RuntimeError("it decodes neither H.264 nor H.265")
-    except (av.FFmpegError, RuntimeError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise TrackswitchError(f"the hardware decoder {name!r} is not available on this box: {cause}") from None
-    return chosen
+        if kind in hwdevices_available() and (chosen := _start(kind, device or None)):
+            return chosen
+    except av.FFmpegError as error:
+        raise TrackswitchError(f"the hardware decoder {name!r} is not available here: {error.strerror}") from None
+    offered = ", ".join(filter(_is_built, hwdevices_available())) or "none"
+    raise TrackswitchError(f"this build of PyAV has no hardware decoder {kind!r}; it has {offered}")
+
+
+def _start(kind: str, device: str | None) -> HWAccel | None:
+    """None where the build names this kind of device but cannot decode with it. Raises where the box lacks it."""
+    chosen = HWAccel(kind, device, allow_software_fallback=False)
+    decoders = {decoder_name(codec, kind) for codec in ("h264", "hevc")} & av.codecs_available
+    return chosen if any(av.CodecContext.create(decoder, "r", chosen).is_hwaccel for decoder in decoders) else None
+
+
+def _is_built(kind: str) -> bool:
+    try:
+        return _start(kind, None) is not None
+    except av.FFmpegError:
+        return True
 
 
 def decoder_name(codec: str, hardware: str) -> str:

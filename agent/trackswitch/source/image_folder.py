@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 
 from trackswitch.errors import TrackswitchError
+from trackswitch.source.geometry import StreamGeometry
 from trackswitch.source.picture import Picture
 from trackswitch.source.video_file import DamagedError, open_video
 
@@ -23,9 +24,13 @@ def images_in(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(30), path.name.lower()), path.name))
 
 
+def _info_files(folder: Path) -> tuple[Path, Path]:
+    return folder / "seqinfo.ini", folder.resolve().parent / "seqinfo.ini"
+
+
 def stated_rate(folder: Path) -> float | None:
     """The frameRate of a seqinfo.ini in the folder or the one above."""
-    for path in (folder / "seqinfo.ini", folder.resolve().parent / "seqinfo.ini"):
+    for path in _info_files(folder):
         if path.is_file():
             info = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=(";", "#"))
             try:
@@ -49,13 +54,16 @@ class ImageFolder:
             raise TrackswitchError(f"{path}: not a video: it is a folder with no images in it")
         self.codec, self.rate = "images", stated_rate(path)
         self.length: int | None = len(self._images)
+        self.files = [*self._images, *filter(Path.is_file, _info_files(path))]
 
-    def pictures(self) -> Iterator[Picture]:
+    def pictures(self, rotate: int = 0) -> Iterator[Picture]:
         for path in self._images:
             with open_video(path) as (container, stream):
+                geometry = StreamGeometry(stream, rotate)
                 stream.codec_context.options = {"err_detect": "explode"}
                 try:
                     picture = next(container.decode(stream))
                 except (av.FFmpegError, StopIteration):
                     raise DamagedError(f"{path}: the image is truncated or damaged") from None
-            yield Picture(picture)
+                found = geometry.of(picture, stream.codec_context)
+            yield Picture(picture, geometry=found)

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import socket
+import threading
 import time
 from collections.abc import Generator, Iterator
 from typing import cast
@@ -16,15 +17,23 @@ from trackswitch.frame import check_size
 from trackswitch.source.address import Address
 from trackswitch.source.backlog import Backlog
 from trackswitch.source.container import open_input
+from trackswitch.source.geometry import StreamGeometry
 from trackswitch.source.hardware import accelerator, decoder_name
+from trackswitch.source.image_folder import SUFFIXES
 from trackswitch.source.picture import Picture, SourceError
 from trackswitch.source.settings import Reading
+from trackswitch.source.tls import certificate_fault, tls_options
 
-KEY_FRAME_WAIT_S = 30.0
-"""The longest wait for the first picture, and the longest that damage stays marked with no key frame."""
+KEY_FRAME_WAIT_S = 300.0
+"""The longest wait for the first key frame. Smart codecs send one only every minute or so."""
+DAMAGE_S = 30.0
+"""How long damage stays marked with no key frame, and how long a first key frame may go without a picture."""
+SNAPSHOT_FPS = 5.0
+"""How often a camera that gives one picture for each request is asked, unless `max_fps` says."""
 FULL_PROBE_S = 6.0
-UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
-"""FFmpeg invents timestamps for these, at 25 a second."""
+TLS_ADVICE = "set `ca_file` to its own certificate, which must name this host, or `tls_verify = false`"
+UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "h264", "hevc"}
+"""FFmpeg invents timestamps for these and for stills, at 25 a second."""
 FAULTS: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str, str], ...] = (
     ((av.HTTPUnauthorizedError, av.HTTPForbiddenError), "unauthorized", "refused the user name or password"),
     ((av.HTTPNotFoundError, av.HTTPBadRequestError), "not_found", "has no stream at that path"),
@@ -39,25 +48,50 @@ FAULTS: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str, str], ..
 class LiveSource:
     """One thread opens, reads and closes it: closing a container from another thread crashes FFmpeg."""
 
-    def __init__(self, address: Address, reading: Reading) -> None:
-        self._address, self._reading = address, reading
+    def __init__(self, address: Address, reading: Reading, stop: threading.Event | None = None) -> None:
+        self._address, self._reading, self._stop = address, reading, stop or threading.Event()
         self._asked_at = 0.0
         self.codec: str | None = None
+        self.awaits_key_frame = False
+        """The camera is sending, but what it has sent builds on pictures from before we joined."""
 
     def pictures(self) -> Generator[Picture, None, None]:
-        """Ends only by raising SourceError."""
-        self._asked_at = time.monotonic()
+        """Ends once `stop` is set, or by raising SourceError.
+
+        A camera that answers with one still is asked again and again, and may fail to answer for `timeout_s`.
+        """
+        reading, patient_until = self._reading, 0.0
+        interval = min(1 / (reading.max_fps or SNAPSHOT_FPS), reading.timeout_s / 2)
+        while True:
+            began = time.monotonic()
+            if not (fault := (yield from self._session())):
+                patient_until = time.monotonic() + reading.timeout_s
+            elif time.monotonic() > patient_until or fault.reason == "unauthorized":
+                raise fault  # out here, as PyAV's errors hold the password and must not be chained to this one
+            if self._stop.wait(began + interval - time.monotonic()):
+                return
+
+    def _session(self) -> Generator[Picture, None, SourceError | None]:
+        """One connection. Gives what ended it, or None if it was stopped or brought a still."""
+        self._asked_at, self.codec, stills = time.monotonic(), None, 0
         try:
             with self._open() as container:
-                yield from self._decode(container)
+                for picture in self._decode(container):
+                    stills += _holds_stills(container)
+                    yield picture
             fault = self._fault("disconnected", "closed the connection")
-        except av.FFmpegError as error:
+        except av.FFmpegError as error:  # as at the end of any answer that does not state its length
             fault = self._explain(error)
-        raise fault  # out here, as PyAV's errors hold the password and must not be chained to this one
+        finally:
+            self.awaits_key_frame = False
+        return None if stills == 1 or self._stop.is_set() else fault
 
     def _open(self, media: str = "video") -> InputContainer:
         kind, reading = self._address.kind, self._reading
-        options: dict[str, str | int] = {}
+        options = {} if kind == "device" else tls_options(reading)  # for plain URLs too, which may redirect
+        url = self._address.target
+        if kind == "network" and url.lower().endswith(tuple(SUFFIXES)):
+            url += "#"  # or FFmpeg may take it for a pattern of file names, and fetch it without these options
         if kind == "rtsp":
             options["allowed_media_types"] = media
             auto = reading.transport == "auto"
@@ -65,7 +99,7 @@ class LiveSource:
         if reading.probe == "fast":
             options |= {"probesize": 32} if kind == "rtsp" else {"analyzeduration": 1, "fpsprobesize": 0}
         return open_input(
-            self._address.target,
+            url,
             format="v4l2" if kind == "device" else None,
             container_options={key: str(value) for key, value in (options | reading.ffmpeg).items()},
             timeout=(reading.timeout_s + (0 if reading.probe == "fast" else FULL_PROBE_S), reading.timeout_s),
@@ -91,9 +125,11 @@ class LiveSource:
         if not container.streams.video:
             raise self._fault("no_video", "offers no video stream")
         stream = container.streams.video[0]
-        decoder, backlog = self._decoder(stream), Backlog()
-        tick = None if container.format.name in UNTIMED_FORMATS else float(stream.time_base or 0)
+        decoder, backlog, geometry = self._decoder(stream), Backlog(), StreamGeometry(stream, self._reading.rotate)
+        untimed = container.format.name in UNTIMED_FORMATS or _holds_stills(container)
+        tick, borrowed = None if untimed else float(stream.time_base or 0), self._address.kind == "device"
         deadline, suspect_until = time.monotonic() + KEY_FRAME_WAIT_S, 0.0
+        started = key_failed = False
         for packet in self._packets(container, stream):
             now = time.monotonic()
             if backlog.skips(packet.is_keyframe, _seconds(packet.pts, tick), now, now - self._asked_at):
@@ -103,16 +139,22 @@ class LiveSource:
             try:
                 decoded = decoder.decode(packet)
             except av.FFmpegError:  # damage, or a start between key frames: neither is cured by reconnecting
-                decoded, suspect_until = [], now + KEY_FRAME_WAIT_S
+                decoded, suspect_until = [], now + DAMAGE_S
+            if packet.is_keyframe:
+                deadline, key_failed = min(deadline, now + DAMAGE_S), True
+            started |= bool(decoded)
+            self.awaits_key_frame = not (started or key_failed)
             for frame in decoded:
                 self._check_size(frame.width, frame.height)
                 if frame.is_corrupt or frame.key_frame:
-                    suspect_until = now + KEY_FRAME_WAIT_S if frame.is_corrupt else 0.0
-                stamp, borrowed = _seconds(frame.pts, tick), self._address.kind == "device"
-                yield Picture(frame, stamp, now < suspect_until, skipped=backlog.take_skipped(), borrowed=borrowed)
-                deadline = time.monotonic() + self._reading.timeout_s
-            if now > deadline:
+                    suspect_until = now + DAMAGE_S if frame.is_corrupt else 0.0
+                stamp, suspect = _seconds(frame.pts, tick), now < suspect_until
+                yield Picture(frame, stamp, suspect, geometry.of(frame, decoder), backlog.take_skipped(), borrowed)
+                deadline, key_failed = time.monotonic() + self._reading.timeout_s, False
+            if now > deadline and key_failed:
                 raise self._fault("undecodable", f"sends data that does not decode as {self.codec}")
+            if now > deadline:
+                raise self._fault("stalled", "sends data, but no key frame to start a picture from")
 
     def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
         """The video's packets. FFmpeg hides its first timeout by handing over what it held, so the wait is timed."""
@@ -121,6 +163,8 @@ class LiveSource:
             raise self._fault("no_video", f"answered, but sent no video for {timeout_s:g} s")
         self._asked_at = time.monotonic()
         for packet in container.demux():
+            if self._stop.is_set():
+                return
             if self._timed_out():
                 raise self._fault("stalled", f"has sent no video for {timeout_s:g} s")
             if packet.stream_index == stream.index and packet.size:
@@ -149,12 +193,17 @@ class LiveSource:
         if self.codec is None and self._address.kind != "device":
             if error.errno == errno.EIO and not _resolves(self._address.target):
                 return self._fault("unreachable", "cannot be reached: its name is unknown")
+            if cause := certificate_fault(self._address.target, self._reading):
+                return self._fault("certificate", f"has a TLS certificate that is not trusted ({cause}): {TLS_ADVICE}")
             if error.errno == errno.EIO:
                 return self._fault("no_video", "did not answer with a video stream")
             if error.errno == errno.EPROTONOSUPPORT:
                 return self._fault("failed", "refuses the chosen transport")
             if self._address.kind == "rtsp" and self._offers_only_sound():
                 return self._fault("no_video", "offers sound but no video")
+        if isinstance(error, av.HTTPOtherClientError | av.HTTPTooManyRequestsError | av.HTTPServerError):
+            status = "5xx, such as 503" if isinstance(error, av.HTTPServerError) else "4xx, such as 429 or 453"
+            return self._fault("busy", f"turned the request down ({status}): it may be busy with too many viewers")
         return self._fault("failed", f"could not be read: {error.strerror}")
 
     def _offers_only_sound(self) -> bool:
@@ -165,6 +214,10 @@ class LiveSource:
 
     def _fault(self, reason: str, what: str) -> SourceError:
         return SourceError(reason, f"{self._address.shown} {what}")
+
+
+def _holds_stills(container: InputContainer) -> bool:
+    return container.format.name.endswith("_pipe") or container.format.name in ("mjpeg", "image2")
 
 
 def _seconds(pts: int | None, tick: float | None) -> float | None:

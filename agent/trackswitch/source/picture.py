@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import av
+import cv2
 import numpy as np
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import Frame
+from trackswitch.frame import Frame, display_size
+from trackswitch.source.geometry import Geometry
 
 
 class SourceError(TrackswitchError):
@@ -21,19 +23,26 @@ class Picture(NamedTuple):
     stamp: float | None = None
     """Seconds on the source's own clock, which may jump."""
     suspect: bool = False
-    turns: int = 0
-    """Quarter turns anticlockwise that set it upright."""
+    geometry: Geometry = Geometry()
     skipped: int = 0
     """Frames just before it that were not decoded, for want of time."""
     borrowed: bool = False
     """Its pixels may be a device's own memory, which goes when the device is closed."""
 
     def to_frame(self, number: int, pts: float) -> Frame:
-        frame = Frame(self.decoded, pts)
-        if self.turns or self.borrowed:
-            frame = Frame((np.rot90(frame.y, self.turns).copy(), np.rot90(frame.uv, self.turns, (1, 2)).copy()), pts)
-        frame.number, frame.suspect = number, self.suspect
+        frame, geometry = Frame(self.decoded, pts), self.geometry
+        if geometry.turns or geometry.mirrored or self.borrowed:
+            y, u, v = (geometry.upright(frame.plane(index).full_range()) for index in range(3))
+            frame, colours = Frame((y, np.stack([u, v])), pts), frame.colours
+            frame.colours = colours
+        frame.number, frame.suspect, frame.pixel_aspect = number, self.suspect, geometry.pixel_aspect
         return frame
 
     def to_bgr(self) -> np.ndarray:
-        return np.ascontiguousarray(np.rot90(self.decoded.to_ndarray(format="bgr24", threads=1), self.turns))
+        """Upright, in the stored pixels."""
+        return self.geometry.upright(np.ascontiguousarray(self.decoded.to_ndarray(format="bgr24", threads=1)))
+
+    def for_display(self) -> np.ndarray:
+        """The same in its true proportions."""
+        image = self.to_bgr()
+        return cv2.resize(image, display_size(image.shape[1], image.shape[0], self.geometry.pixel_aspect))

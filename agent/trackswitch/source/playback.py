@@ -7,16 +7,17 @@ from collections.abc import Generator
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.picture import Picture, SourceError
 from trackswitch.source.recording import Recording
+from trackswitch.source.settings import Reading
 
 MOST_LATE_S = 0.25
 """After a longer hold-up the file plays on from where it is, and does not rush to catch up."""
 
 
-def play(path: str, loop: bool, stop: threading.Event) -> Generator[Picture, None, None]:
+def play(path: str, reading: Reading, stop: threading.Event) -> Generator[Picture, None, None]:
     """Ends with the file, or raises SourceError."""
     began, played = None, 0.0
     try:
-        recording = Recording(path)
+        recording = Recording(path, reading.rotate)
         while True:
             start = played
             for pts, picture in recording.pictures():
@@ -27,7 +28,7 @@ def play(path: str, loop: bool, stop: threading.Event) -> Generator[Picture, Non
                     return
                 yield picture._replace(stamp=stamp)
                 played = stamp + 1 / recording.rate
-            if not loop:
+            if not reading.loop:
                 return
     except TrackswitchError as error:
         raise SourceError("bad_file", str(error)) from None

@@ -29,7 +29,7 @@ class Probe(Struct):
 
 def probe(address: Address, reading: Reading) -> tuple[Probe, np.ndarray]:
     """Watches up to the second key frame. Also gives the last picture, as BGR. Raises TrackswitchError."""
-    source = Recording(address.target) if address.kind == "file" else LiveSource(address, reading)
+    source = Recording(address.target, reading.rotate) if address.kind == "file" else LiveSource(address, reading)
     times: list[float] = []
     keys: list[int] = []
     with contextlib.closing(source.pictures() if isinstance(source, Recording) else _timed(source)) as pictures:
@@ -39,11 +39,11 @@ def probe(address: Address, reading: Reading) -> tuple[Probe, np.ndarray]:
                 keys.append(len(times))
             if pts >= (LEAST_S if len(keys) > 1 else MOST_S):
                 break
-    image = picture.to_bgr()
+    frame, image = picture.to_frame(0, 0), picture.for_display()
     settled = times[len(times) // 4 :]  # the first frames may come in a burst
     fps = round((len(settled) - 1) / (settled[-1] - settled[0]), 2) if len(settled) > 1 else None
     interval = round((keys[-1] - keys[0]) / (len(keys) - 1) / fps, 2) if len(keys) > 1 and fps else None
-    return Probe(str(source.codec), image.shape[1], image.shape[0], fps, interval), image
+    return Probe(str(source.codec), frame.width, frame.height, fps, interval), image
 
 
 def _timed(source: LiveSource) -> Generator[tuple[float, Picture], None, None]:

@@ -25,15 +25,18 @@ class Recording:
     can be decoded, and then raises DamagedError.
     """
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
+    def __init__(self, path: str | Path, rotate: int = 0) -> None:
+        """`rotate` turns it further: 90, 180 or 270 degrees clockwise."""
+        self.path, self._rotate = Path(path), rotate
         if may_hold_password(str(path)) and not self.path.exists():
-            raise TrackswitchError("this takes a video file or an image folder, not a URL: `run` takes live cameras")
+            raise TrackswitchError("there is no such file: this takes a video or an image folder, not a URL")
         self._reader = ImageFolder(self.path) if self.path.is_dir() else VideoFile(self.path)
         self.rate: float = self._reader.rate or DEFAULT_RATE
         self.codec: str = self._reader.codec
         self.length: int | None = self._reader.length
         """Frames, where the file says."""
+        self.files: list[Path] = self._reader.files
+        """All that it reads."""
 
     def __iter__(self) -> Iterator[Frame]:
         """The pts starts at 0 and always increases."""
@@ -41,9 +44,9 @@ class Recording:
 
     def images(self) -> Iterator[np.ndarray]:
         """A new uint8 BGR array (height, width, 3) for each frame."""
-        return (picture.to_bgr() for picture in self._reader.pictures())
+        return (picture.to_bgr() for picture in self._reader.pictures(self._rotate))
 
     def pictures(self) -> Generator[tuple[float, Picture], None, None]:
         """The decoder's own pictures, each after its pts."""
-        timeline = Timeline()
-        return ((timeline.place(picture.stamp, 1 / self.rate), picture) for picture in self._reader.pictures())
+        timeline, pictures = Timeline(), self._reader.pictures(self._rotate)
+        return ((timeline.place(picture.stamp, 1 / self.rate), picture) for picture in pictures)

@@ -14,8 +14,14 @@ class Reading(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The longest pause between two attempts to connect."""
     probe: Literal["fast", "full"] = "fast"
     """`full` lets FFmpeg study the stream for some seconds before the first frame."""
+    rotate: Annotated[int, Meta(ge=0, le=270, multiple_of=90)] = 0
+    """Degrees clockwise that set the picture upright."""
+    tls_verify: bool = True
+    """Refuse a certificate that is not signed by a trusted authority, or is for another host."""
+    ca_file: str | None = None
+    """The certificates to trust, in place of the system's."""
     hardware: str | None = None
-    """A hardware decoder such as `cuda` or `qsv`, with an optional device after a colon."""
+    """A hardware decoder such as `cuda`, with an optional device after a colon."""
     ffmpeg: dict[str, str | int] = field(default_factory=dict)
     """Further options for FFmpeg's input, such as a V4L2 camera's `video_size`."""
     loop: bool = False

@@ -14,6 +14,7 @@ from av.stream import Disposition
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import check_size
 from trackswitch.source.container import open_input
+from trackswitch.source.geometry import StreamGeometry
 from trackswitch.source.picture import Picture
 
 TEXT_FORMATS = {"tty", "bin", "adf", "idf", "xbin"}
@@ -58,7 +59,7 @@ def check_size_of(path: Path, width: int, height: int) -> None:
 
 class VideoFile:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.files = path, [path]
         with open_video(path) as (container, stream):
             rates = (stream.average_rate, stream.guessed_rate)[:: -1 if container.format.name == "avi" else 1]
             self.rate = next((float(rate) for rate in rates if rate and rate <= 1000), None)
@@ -66,12 +67,12 @@ class VideoFile:
                 self.rate = float(stream.codec_context.framerate)
             self.codec, self.length = stream.codec_context.name, _length(container, stream, self.rate)
 
-    def pictures(self) -> Iterator[Picture]:
-        count, undecodable, damaged_at, suspect, turns = 0, 0, 0, False, 0
+    def pictures(self, rotate: int = 0) -> Iterator[Picture]:
+        count, undecodable, damaged_at, suspect = 0, 0, 0, False
         with open_video(self.path) as (container, stream):
             in_coded_order = container.format.name == "avi"  # it stores no pts, and B-frames scramble the guess
             tick = float(stream.time_base or 0)
-            packets = _Packets(container, stream)
+            packets, geometry = _Packets(container, stream), StreamGeometry(stream, rotate)
             for packet in packets:
                 try:
                     pictures = stream.decode(packet)
@@ -81,12 +82,11 @@ class VideoFile:
                     continue
                 for picture in pictures:
                     count += 1
-                    if count == 1:
-                        turns = round(picture.rotation / 90) % 4
                     suspect = picture.is_corrupt or (suspect and not picture.key_frame)
                     damaged_at = damaged_at or (count if suspect else 0)
                     stamp = picture.dts if in_coded_order else picture.pts
-                    yield Picture(picture, None if stamp is None else stamp * tick, suspect, turns)
+                    seconds = None if stamp is None else stamp * tick
+                    yield Picture(picture, seconds, suspect, geometry.of(picture, stream.codec_context))
             cut_short = packets.ended_early(self.path.stat().st_size, self.rate or 1)
         if not count:
             raise TrackswitchError(f"{self.path}: not a video, or damaged: no frame could be decoded")
