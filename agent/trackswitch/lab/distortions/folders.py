@@ -95,8 +95,9 @@ def write_video(path: Path, shape: Sequence, images: Iterable[np.ndarray], crf: 
     with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream("libx264" if crf else "libx264rgb", rate, x264_options(crf) if crf else LOSSLESS)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = shape.size
-        stream.pix_fmt = pixel_format(*shape.size) if crf else "bgr24"
+        encoder = stream.codec_context
+        encoder.width, encoder.height = shape.size
+        encoder.pix_fmt = pixel_format(*shape.size) if crf else "bgr24"
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode(None))

@@ -104,10 +104,11 @@ class Scene:
         """H.264 with a keyframe each second and no B-frames, as a camera would send it."""
         with av.open(str(path), "w") as container:
             stream = container.add_stream("libx264", rate=Fraction(self.rate).limit_denominator(1001))
-            stream.width, stream.height = self.size
-            stream.pix_fmt = "yuv444p" if self.size[0] % 2 or self.size[1] % 2 else "yuv420p"
+            encoder = stream.codec_context
+            encoder.width, encoder.height = self.size
+            encoder.pix_fmt = "yuv444p" if self.size[0] % 2 or self.size[1] % 2 else "yuv420p"
             keyframes = str(max(1, round(self.rate)))
-            stream.options = {"crf": str(crf), "preset": "superfast", "bf": "0", "g": keyframes, "threads": "1"}
+            encoder.options = {"crf": str(crf), "preset": "superfast", "bf": "0", "g": keyframes, "threads": "1"}
             for index, image in enumerate(self.images()):
                 shown = effect(image, index / self.rate) if effect else image
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(shown, "bgr24")))

@@ -40,7 +40,8 @@ def encode(images: Iterable[np.ndarray], size: tuple[int, int], path: Path, bit_
         draft = path.with_suffix(".part.mp4")
         with av.open(draft, "w") as container:
             stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "bf": "0", "g": "30"})
-            (stream.width, stream.height), stream.bit_rate = size, bit_rate or 0
+            encoder = stream.codec_context
+            (encoder.width, encoder.height), encoder.bit_rate = size, bit_rate or 0
             for image in images:
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
             container.mux(stream.encode())
