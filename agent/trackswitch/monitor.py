@@ -9,6 +9,7 @@ from typing import Annotated, Protocol
 from msgspec import Meta, Struct, field
 
 from trackswitch.counting.lines import LineCounter
+from trackswitch.counting.paths import Paths
 from trackswitch.counting.settings import Line, Name, Polygon, Zone, check_area
 from trackswitch.counting.zones import ZoneCounter
 from trackswitch.frame import Frame
@@ -52,6 +53,7 @@ class Monitor:
     def __init__(self, settings: Monitoring | None = None) -> None:
         self._lock = threading.Lock()
         self._health, self._counted = Health(), -math.inf
+        self._paths = Paths()
         self._zones: dict[str, ZoneCounter] = {}
         self._lines: dict[str, LineCounter] = {}
         self._totals: dict[str, LineTotals] = {}
@@ -89,12 +91,13 @@ class Monitor:
     def _count(self, tracks: Tracks, news: Sequence[Event], now: float) -> list[Event]:
         self._counted = tracks.pts
         events: list[Event] = []
+        real = self._paths.update(tracks) if self._zones or self._lines else set()
         for zone in self._zones.values():
-            events += zone.update(tracks, [event.id for event in news if isinstance(event, TrackEnd)])
+            events += zone.update(tracks, real, [event.id for event in news if isinstance(event, TrackEnd)])
         for name, line in self._lines.items():
             if name not in self._totals:
                 self._totals[name] = LineTotals({}, now)
-            events += line.update(tracks, self._totals[name].totals)
+            events += line.update(tracks, real, self._totals[name].totals)
         return events
 
     def lost(self, now: float, detail: str | None = None) -> list[Event]:
@@ -104,14 +107,17 @@ class Monitor:
             return [*events, *self._health.lost(now, detail)]
 
     def end(self) -> list[Event]:
-        """The stream is over: everyone leaves the zones."""
+        """The stream is over: crossings that were waiting are settled, and everyone leaves the zones."""
         with self._lock:
-            for line in self._lines.values():
-                line.close()
-            return [event for zone in self._zones.values() for event in zone.close()]
+            real = self._paths.close()
+            events: list[Event] = []
+            for name, line in self._lines.items():
+                if name in self._totals:
+                    events += line.close(real, self._totals[name].totals)
+            return events + [event for zone in self._zones.values() for event in zone.close(real)]
 
     def accept(self) -> list[Event]:
-        """Take the present view as normal."""
+        """Take the present view as normal. One that shows nothing is refused."""
         with self._lock:
             return [*self._health.accept()]
 

@@ -102,3 +102,21 @@ def test_a_walker_is_counted_once_though_the_tracker_keeps_switching_on_the_line
     crossings = [event for pair in analysed for event in monitor.observe(*pair) if isinstance(event, LineEvent)]
     assert sum(4 < switch.pts < 9 for switch in events([analysis for _, analysis in analysed], Switch)) >= 5
     assert [(crossing.id, crossing.direction) for crossing in crossings] == [(1, "in")]
+
+
+@pytest.mark.parametrize("returns", [True, False])
+def test_one_who_appears_across_the_line_from_one_who_vanished_has_not_crossed_it(returns):
+    stage = Stage(lines=GATE)
+    stage.walk((0.1, 0.5), (0.44, 0.5))
+    stage.walk((0.44, 0.5), (0.44, 0.6))
+    for step in range(40):
+        stage.step({2: (0.56 + step / 100, 0.6)} | ({1: (0.44, 0.6)} if returns and step > 5 else {}))
+    assert totals(stage) == {"in": 0, "out": 0}
+
+
+def test_a_walker_who_is_hidden_at_the_line_as_another_appears_is_counted_once():
+    stage = Stage(lines=GATE)
+    stage.walk((0.2, 0.6), (0.47, 0.6))
+    for step in range(40):
+        stage.step({2: (0.53 + step / 100, 0.62)} | ({1: (0.47 + step / 100, 0.6)} if step > 7 else {}))
+    assert [(event.id, event.direction) for event in stage.events] == [(1, "in")]

@@ -45,10 +45,13 @@ def test_an_ended_track_leaves(occupied):
 
 
 def test_a_track_that_is_briefly_unlisted_stays_and_one_that_is_gone_leaves(occupied):
-    for _ in range(30):
+    for _ in range(8):
         occupied.step({})
     assert occupied.monitor.zones == {"door": 1}
-    for _ in range(100):
+    for _ in range(80):
+        occupied.step({})
+    assert actions(occupied) == ["enter"]
+    for _ in range(20):
         occupied.step({})
     assert actions(occupied) == ["enter", "leave"]
 
@@ -62,3 +65,20 @@ def test_a_reload_closes_only_a_zone_that_changed(occupied):
     assert occupied.monitor.reconfigure(monitoring(zones=DOOR)) == []
     assert occupied.monitor.zones == {"door": 1}
     assert [event.action for event in occupied.monitor.reconfigure(monitoring())] == ["leave"]
+
+
+def test_a_parked_object_that_is_long_hidden_makes_one_stay(occupied):
+    occupied.walk((0.8, 0.6), (0.8, 0.6), seconds=10, state="stationary")
+    occupied.step({1: (0.8, 0.6)}, state="occluded")
+    for _ in range(250):
+        occupied.step({})
+    occupied.walk((0.8, 0.6), (0.8, 0.6), state="stationary")
+    assert (actions(occupied), occupied.monitor.zones) == (["enter", "dwell"], {"door": 1})
+
+
+def test_a_crowd_whose_ids_keep_changing_is_never_more_than_those_in_view():
+    stage, occupancy = Stage(zones=DOOR), []
+    for step in range(200):
+        stage.step({100 * place + (step + 5 * place) // 25: (0.55 + 0.1 * place, 0.6) for place in range(5)})
+        occupancy.append(stage.monitor.zones["door"])
+    assert max(occupancy) == occupancy[-1] == 5

@@ -25,9 +25,12 @@ class Shape(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     anchor: Literal["feet", "centre"] = "feet"
     """The point of a box that stands for the object. `centre` suits a camera that looks straight down."""
 
+    def takes(self, track: Track) -> bool:
+        return not self.classes or track.label in self.classes
+
     def counts(self, track: Track) -> bool:
         """An occluded track's box is a guess, so it counts for nothing until the object is seen again."""
-        return track.state != "occluded" and (not self.classes or track.label in self.classes)
+        return track.state != "occluded" and self.takes(track)
 
     def place(self, track: Track, height: int) -> tuple[float, float, float]:
         """The track's x, y and size, in picture heights."""

@@ -35,8 +35,8 @@ def labelled_crossings(labels: np.ndarray, size: tuple[int, int], line: Line) ->
 
 def counted_crossings(sequence: Sequence) -> Counter[str]:
     pipeline, monitor = Pipeline(), Monitor(Monitoring(lines=LINES))
-    events = (event for frame in sequence.frames() for event in monitor.observe(frame, pipeline.process(frame)))
-    return Counter(event.name for event in events if isinstance(event, LineEvent))
+    events = [event for frame in sequence.frames() for event in monitor.observe(frame, pipeline.process(frame))]
+    return Counter(event.name for event in events + monitor.end() if isinstance(event, LineEvent))
 
 
 def compare(*sequences: Path) -> None:

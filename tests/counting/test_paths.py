@@ -1,0 +1,62 @@
+import math
+
+import numpy as np
+import pytest
+
+from support.monitoring import Stage
+
+SHAPES = {
+    "lines": {"gate": {"points": [[0.5, 1], [0.5, 0]]}},
+    "zones": {"yard": {"points": [[0.3, 0.3], [0.7, 0.3], [0.7, 0.9], [0.3, 0.9]]}},
+}
+
+
+def happened(stage):
+    return [getattr(event, "action", None) or event.direction for event in stage.events]
+
+
+@pytest.mark.parametrize("phase", [0, 1.5])
+@pytest.mark.parametrize(("life_s", "gap_s"), [(100, 0), (3, 0), (0.7, 0.3), (2.5, 2)])
+@pytest.mark.parametrize(("reach", "period_s"), [(0.03, 1.3), (0.08, 2.1), (0.12, 5)])
+def test_what_sways_in_one_place_counts_for_nothing_under_any_ids(reach, period_s, life_s, gap_s, phase):
+    stage = Stage(**SHAPES)
+    for seconds in np.arange(0, 60, 0.1):
+        id, age_s = divmod(seconds, life_s + gap_s)
+        x = 0.5 + reach * math.sin(phase + 2 * math.pi * seconds / period_s)
+        stage.step({int(id): (x, 0.6)} if age_s < life_s else {})
+    assert stage.events + stage.monitor.end() == []
+
+
+def test_a_walker_who_passes_a_flag_is_counted_and_the_flag_is_not():
+    stage = Stage(**SHAPES)
+    for step in range(300):
+        walker = {2: ((step - 100) / 50, 0.6)} if 100 < step < 150 else {}
+        stage.step({1: (0.5 + 0.08 * math.sin(step / 3), 0.6)} | walker)
+    assert (happened(stage), {event.id for event in stage.events}) == (["enter", "in", "leave"], {2})
+
+
+@pytest.mark.parametrize("end", [0.56, 0.9], ids=["stops", "walks on"])
+def test_one_who_starts_beside_the_line_is_counted(end):
+    stage = Stage(lines=SHAPES["lines"])
+    stage.walk((0.48, 0.6), (end, 0.6))
+    stage.walk((end, 0.6), (end, 0.6))
+    assert happened(stage) == ["in"]
+
+
+def test_one_who_is_in_view_only_for_a_few_steps_is_counted_once_gone_or_at_the_end():
+    stage = Stage(**SHAPES)
+    stage.walk((0.42, 0.6), (0.6, 0.6), seconds=1)
+    for step in range(50):
+        stage.step({}, ended=[1] * (step == 30))
+    assert sorted(happened(stage)) == ["enter", "in", "leave"]
+    stage.walk((0.6, 0.6), (0.42, 0.6), seconds=1, id=2)
+    stage.events = stage.monitor.end()
+    assert sorted(happened(stage)) == ["enter", "leave", "out"]
+
+
+@pytest.mark.parametrize("jitter", [0, 0.002, 0.006])
+def test_one_who_is_in_a_zone_from_the_start_and_keeps_still_is_counted(jitter):
+    stage = Stage(**SHAPES)
+    for feet in np.random.default_rng(0).normal((0.4, 0.6), jitter, (50, 2)):
+        stage.step({1: tuple(feet)})
+    assert (happened(stage), stage.monitor.zones) == (["enter"], {"yard": 1})
