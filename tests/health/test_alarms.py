@@ -8,6 +8,7 @@ from trackswitch.errors import TrackswitchError
 from trackswitch.lab.distortions import images
 from trackswitch.lab.tampering import effects, trials
 from trackswitch.monitor import Monitor
+from trackswitch.state import formats
 from trackswitch.state.folder import StateFolder
 
 CHANGE = "GlobalSceneChange"
@@ -124,3 +125,39 @@ def test_tracking_that_stays_unreliable_is_an_alarm(clip):
         analysis.tracks.reliable = not 3 <= frame.pts < 16
     events = [(alarm.name, alarm.active, alarm.pts) for alarm in trials.alarms(analysed)]
     assert events == [("TrackingUnreliable", True, about(13)), ("TrackingUnreliable", False, about(26))]
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"), [("blackout", "black"), ("hand", "covered"), ("cloth", "covered"), ("card", "covered")]
+)
+def test_accept_refuses_a_picture_that_shows_nothing(clip, name, reason):
+    monitor, effect = Monitor(), trials.TRIALS[name].effect(np.random.default_rng(3))
+    play(clip, monitor, (3, None), (5, lambda image: effect(image, 5, 1)))
+    alarms = monitor.alarms
+    with pytest.raises(TrackswitchError, match=reason):
+        monitor.accept()
+    assert monitor.alarms == alarms != []
+    assert [active for _, active, _ in play(clip, monitor, (10, None))] == [False] * len(alarms)
+
+
+def test_an_active_alarm_gives_its_present_cause(clip):
+    monitor = Monitor()
+    play(clip, monitor, (3, None), (5, covered))
+    (first,) = monitor.alarms
+    assert play(clip, monitor, (3, turned)) == []
+    (present,) = monitor.alarms
+    assert ("covered" in first.detail, "moved" in present.detail, present.since) == (True, True, first.since)
+
+
+@pytest.mark.parametrize("sound_s", [0, 3])
+def test_suspect_frames_teach_the_normal_nothing(clip, sound_s):
+    monitor = Monitor()
+    play(clip, monitor, (sound_s, None))
+    before = formats.encode(monitor.copy_normal())
+    analysed = list(trials.measure(clip * 3))
+    for frame, _ in analysed:
+        frame.suspect = True
+    assert trials.alarms(analysed, monitor) == []
+    with pytest.raises(TrackswitchError, match="damaged"):
+        monitor.accept()
+    assert formats.encode(monitor.copy_normal()) == before

@@ -1,9 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 
 from trackswitch.lab.distortions import codec, images
 from trackswitch.lab.simulator import Scene, Vehicle, Walker
 from trackswitch.lab.tampering import stills, trials
+from trackswitch.monitor import Monitor
 
 RATE = 10
 
@@ -69,3 +71,41 @@ def test_a_car_that_brakes_and_parks_in_a_stream_without_grain_is_not_a_freeze(b
     analysed = list(stills.track(codec.compress(pictures, RATE, 26), RATE))
     assert analysed[-1][1].tracks.tracks
     assert trials.Outcome.of(trials.alarms(analysed)).passed
+
+
+def frozen_at(pictures, monitor=None):
+    """Without tracks, so from the picture alone."""
+    events = trials.alarms(trials.measure(pictures, RATE), monitor)
+    return [alarm.pts for alarm in events if alarm.name == "ImageFrozen" and alarm.active]
+
+
+CLOCKS = [((0.02, 0.06), 0.04), ((0.3, 0.4), 0.09), ((0.6, 0.85), 0.04)]
+
+
+@pytest.mark.parametrize(("place", "size"), CLOCKS)
+def test_a_ticking_clock_hides_no_freeze(walk, place, size):
+    pictures = stills.clocked(stills.freeze(walk, RATE, None), RATE, place, size)
+    assert frozen_at(codec.compress(pictures, RATE, 20)) == [pytest.approx(stills.LEAD_S + 27, abs=3)]
+
+
+@pytest.mark.parametrize(("place", "size"), CLOCKS[:2])
+@pytest.mark.parametrize("crf", [23, 42])
+def test_an_empty_scene_with_a_clock_is_not_frozen(walk, place, size, crf):
+    rng = np.random.default_rng(0)
+    pictures = walk + [images.gaussian_noise(walk[-1], 0.008, rng) for _ in range(40 * RATE)]
+    assert frozen_at(codec.compress(stills.clocked(pictures, RATE, place, size), RATE, crf)) == []
+
+
+def test_a_small_distant_walker_is_no_clock(walk):
+    def far_off(index):
+        return cv2.rectangle(walk[-1].copy(), (index // 2 % 180, 40, 4, 10), (255, 255, 255), -1)
+
+    assert frozen_at(walk + [far_off(index) for index in range(60 * RATE)]) == []
+
+
+def test_accepting_one_freeze_does_not_delay_the_alarm_for_the_next(walk):
+    monitor, pictures = Monitor(), walk[:60] + walk[59:60] * 60 * RATE
+    first = frozen_at(pictures, monitor)
+    assert [event.name for event in monitor.accept()] == ["ImageFrozen"]
+    assert frozen_at(walk[59:60] * 40 * RATE, monitor) == []
+    assert frozen_at(walk + pictures, monitor) == [pytest.approx(12 + first[0], abs=1)]

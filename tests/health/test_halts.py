@@ -36,3 +36,7 @@ def test_it_cannot_be_told_at_a_low_rate_at_the_border_or_across_a_change_of_siz
     assert not halted([*STEADY, 0], FULL, step_s=1)
     assert not halted([*STEADY, 0], FULL, left=0)
     assert not halted([*STEADY, None, 0], [90] * 6)
+
+
+def test_a_clock_that_ticks_once_a_second_does_not_undo_a_stop():
+    assert halted(STEADY + [0, 0, 0.01, 0, 0] * 3, FULL) == 1

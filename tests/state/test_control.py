@@ -1,9 +1,11 @@
+import re
 import socket
 
 import numpy as np
 import pytest
 
 from support.daemons import CHEAP, DaemonProcess, Recorder
+from support.rtsp import wait_until
 from trackswitch.errors import TrackswitchError
 from trackswitch.lab.simulator import Scene
 from trackswitch.messages import Alarm
@@ -56,5 +58,8 @@ def test_a_turned_camera_stays_in_alarm_across_a_restart_until_it_is_accepted(tm
         result = cli("accept", "door", "--state", tmp_path / "state")
         assert result.returncode == 0, result.stderr
         heard.wait("event", "door", alarm(False))
+        wait_until(lambda: "GlobalSceneChange cleared" in second.output, "the log line")
+        logged = re.findall(r"door: alarm GlobalSceneChange (\w+): \w", second.output)
+        assert logged == ["raised", "cleared"]
         result = cli("accept", "gate", "--state", tmp_path / "state")
         assert (result.returncode, result.stderr) == (2, "trackswitch: the daemon has no camera named gate\n")

@@ -11,7 +11,7 @@ from trackswitch.config import CameraConfig
 from trackswitch.daemon.analyser import Analyser
 from trackswitch.daemon.crew import Crew
 from trackswitch.daemon.history import History
-from trackswitch.daemon.logs import ConditionLog
+from trackswitch.daemon.logs import ConditionLog, log_alarm
 from trackswitch.daemon.preview import Previewer
 from trackswitch.daemon.reader import LIVE, Condition, Reader
 from trackswitch.frame import Frame
@@ -112,6 +112,9 @@ class Camera:
         with self._lock:
             if messages and not self._finished:
                 self._shared.publisher.send(self.name, messages, when)
+                for message in messages:
+                    if isinstance(message, Alarm):
+                        log_alarm(self.name, message)
                 if any(isinstance(message, CHANGES_STATUS) for message in messages):
                     self._report(self._condition())
 

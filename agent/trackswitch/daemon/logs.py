@@ -5,6 +5,7 @@ import os
 import sys
 
 from trackswitch.daemon.reader import Condition
+from trackswitch.messages import Alarm
 
 BURST = 6
 REFILL_S = 300.0
@@ -26,6 +27,12 @@ def log_to_stderr() -> None:
     else:
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
+
+
+def log_alarm(camera: str, alarm: Alarm) -> None:
+    """An alarm's hold and clear times already keep it from flooding the log."""
+    level, change = (logging.WARNING, "raised") if alarm.active else (logging.INFO, "cleared")
+    log.log(level, "%s: alarm %s %s: %s", camera, alarm.name, change, alarm.detail)
 
 
 class ConditionLog:

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from trackswitch.counting.settings import Polygon
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
-from trackswitch.health.diagnosis import COVERED
+from trackswitch.health.border import find_border
+from trackswitch.health.diagnosis import COVERED, unfit
 from trackswitch.health.frozen import FreezeJudge
 from trackswitch.health.latch import MOMENT_S, Latch
-from trackswitch.health.look import Look, Sight, take_look
+from trackswitch.health.look import Sight, Thumbnail, take_look
 from trackswitch.health.normal import Normal
 from trackswitch.health.picture import PICTURE_ALARMS, PictureJudge
 from trackswitch.health.settings import DEFAULT_TIMES, AlarmName, AlarmSettings
@@ -18,6 +19,8 @@ CALM_LOOK_S, WARY_LOOK_S = 0.95, 0.35
 """The time between looks: short only while the view is new, or a fault is waiting out its hold."""
 LONGEST_STEP_S = 2.0
 """One look never stands for more time than this, whatever the gap before it."""
+BORDER_EVERY_S = 60.0
+"""How often the normal is searched for a border, which may not show until daylight."""
 UNRELIABLE = "Tracks and counts from this camera cannot be trusted now. Check its picture and its light."
 
 
@@ -27,7 +30,9 @@ class Health:
         self._freeze = FreezeJudge()
         self._latches = {name: Latch(name, AlarmSettings()) for name in DEFAULT_TIMES}
         self._sight = Sight(())
-        self._look: Look | None = None
+        self._thumbnail: Thumbnail | None = None
+        self._changed = False
+        self._border_due_s = 0.0
         self._looked = self._troubled_s = 0.0
         self._lost: float | None = None
 
@@ -44,7 +49,7 @@ class Health:
             quality.predicted = dict.fromkeys(quality.predicted, 0.0)
 
     def configure(self, alarms: Mapping[AlarmName, AlarmSettings], ignore: Sequence[Polygon]) -> list[Alarm]:
-        self._sight = Sight(ignore)
+        self._sight = Sight(ignore, self._sight.border)
         events = []
         for name, latch in self._latches.items():
             latch.settings = alarms.get(name, AlarmSettings())
@@ -55,18 +60,21 @@ class Health:
     def observe(self, frame: Frame, quality: Quality, tracks: Tracks) -> list[Alarm]:
         self._freeze.halts.see(quality.mssim, tracks)
         step_s = frame.pts - self._looked
-        if self._look is None or step_s < 0:
+        if self._thumbnail is None or step_s < 0:
             step_s = WARY_LOOK_S / 2
         elif step_s < (WARY_LOOK_S if self.picture.unsure or 0 < self._troubled_s < 5 else CALM_LOOK_S):
             return []
         step_s = min(step_s, LONGEST_STEP_S)
-        self._look, self._looked, self._lost = take_look(frame, quality, self._sight), frame.pts, None
+        self._thumbnail, self._looked, self._lost = Thumbnail.of(frame, quality), frame.pts, None
+        self._follow_border(self._thumbnail, step_s)
+        look = take_look(self._thumbnail, self._sight)
         active = [name for name in PICTURE_ALARMS if self._latches[name].alarm]
-        verdicts = self.picture.judge(self._look, self._sight, step_s, active)
+        verdicts = self.picture.judge(look, self._sight, step_s, active)
+        self._changed = bool(verdicts.get("GlobalSceneChange"))
         # A hand that nears the lens is blurred, then dark, then a cover. That is one fault, held from its start.
         troubled_s = self._troubled_s + step_s if self._troubled_s else MOMENT_S
         self._troubled_s = troubled_s if any(verdicts.values()) and not active else 0.0
-        frozen = self._freeze.judge(self._look, self._sight, tracks, step_s, self.picture.normal)
+        frozen = self._freeze.judge(look, self._sight, tracks, step_s, self.picture.normal)
         # A covered or black picture does not change either, and has an alarm of its own.
         explained = any(fault for name, fault in verdicts.items() if name != "ImageTooNoisy")
         verdicts["ImageFrozen"] = None if explained or not self._sight.sample_count else frozen
@@ -80,15 +88,32 @@ class Health:
 
     def lost(self, now: float, detail: str | None) -> list[Alarm]:
         step_s = 0.0 if self._lost is None else min(max(now - self._lost, 0.0), 2 * LONGEST_STEP_S)
-        self._look, self._lost = None, now
+        self._thumbnail, self._lost = None, now
         cause = f" ({detail.rstrip('.')})" if detail else ""
         fault = f"No picture is arriving{cause}. Check the camera's power, network and address."
         return self._latches["SignalLoss"].update(fault, step_s, now)
 
     def accept(self) -> list[Alarm]:
-        if self._look is None:
+        if self._thumbnail is None:
             raise TrackswitchError("the camera has no picture to accept")
-        self.picture.accept(self._look)
+        look = take_look(self._thumbnail, self._sight)
+        if self._sight.blocks.any() and (reason := unfit(look, self._sight, self._changed)):
+            raise TrackswitchError(f"this view cannot be its normal. {reason}")
+        self._sight = Sight(self._sight.ignore, self._sight.border or find_border(self._thumbnail.shade))
+        self.picture.accept(take_look(self._thumbnail, self._sight))
         self._freeze.accept(self.picture.normal)
         detail = "The present view was accepted as normal."
         return [event for name in (*PICTURE_ALARMS, "ImageFrozen") for event in self._latches[name].clear(detail)]
+
+    def _follow_border(self, thumbnail: Thumbnail, step_s: float) -> None:
+        """A border comes from the normal, so that a plain cover is never taken for one, and lasts while it shows."""
+        border, views = self._sight.border, self.picture.normal.views
+        self._border_due_s -= step_s
+        if border and not border.shows_in(thumbnail.shade) and not thumbnail.suspect:
+            border, self._border_due_s = None, 0.0
+        if not border and (self._border_due_s <= 0 or not views):
+            self._border_due_s = BORDER_EVERY_S
+            found = map(find_border, [view.shade for view in views] or [thumbnail.shade])
+            border = next((each for each in found if each and each.shows_in(thumbnail.shade)), None)
+        if border is not self._sight.border:
+            self._sight = Sight(self._sight.ignore, border)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from trackswitch.health.look import Look
+from trackswitch.health.look import Look, Sight
 from trackswitch.health.settings import AlarmName
 from trackswitch.health.view import Likeness, View
 
@@ -23,6 +23,8 @@ ABOVE_CHANCE = 0.12
 """For `Likeness.trace`."""
 RELIT = 0.3
 """For `Likeness.outline`: above this it is the same view in another light."""
+SHARP, MIN_SHARP = 60, 0.35
+"""For `Look.detail` above the noise, and the share of an open view that has as much."""
 
 COVERED = "The lens appears to be covered. Clear or clean it."
 PART_COVERED = "Much of the view is hidden. Remove whatever is in front of the lens."
@@ -31,6 +33,7 @@ BLACKED_OUT = "The picture is black. Check the lighting and the infrared lamp, a
 DARK = "The picture is much darker than normal. Check the lighting and the infrared lamp."
 BRIGHT = "Much of the picture is burnt out. Look for a light aimed at the camera, or correct its exposure."
 BLURRY = "The picture is much less sharp than normal. Clean the lens or refocus it."
+DAMAGED = "The stream is damaged at the moment. Try again."
 NOISY = "The picture is much noisier than normal. Check the lighting, the camera's gain and its cable."
 
 
@@ -116,6 +119,16 @@ def blind(look: Look) -> Verdicts:
     if look.white > 0.85:
         return {"ImageTooBright": BRIGHT}
     return {"GlobalSceneChange": COVERED} if look.edges.max() < 0.4 else {}
+
+
+def unfit(look: Look, sight: Sight, changed: bool) -> str | None:
+    """Why an operator may not accept it. A view that has `changed` is a cover unless enough of it is sharp."""
+    if look.suspect:
+        return DAMAGED
+    sharp = sight.blocks[look.detail > (look.floor + SHARP) * sight.blocks].sum()
+    if changed and not _black(look) and sharp < MIN_SHARP * sight.blocks.sum():
+        return COVERED
+    return next(iter(blind(look).values()), None)
 
 
 def grey(picture: Look | View) -> bool:

@@ -16,6 +16,8 @@ LONGEST_STEP_S = 0.4
 """A car can brake unseen between measures that are further apart."""
 STILL, UNDIMINISHED = 0.1, 0.7
 """Shares of the recent change from frame to frame."""
+TICK_S = 0.9
+"""Changes that are this far apart may be key frames, or a printed clock."""
 MOVING = 0.4
 """Sizes a second."""
 FULL_SPEED = 0.6
@@ -26,7 +28,7 @@ class Halts:
     def __init__(self) -> None:
         self._recent: deque[tuple[float, Tracks]] = deque(maxlen=RECENT)
         self._halted: set[int] = set()
-        self._still_below, self._stirs = 0.0, 0
+        self._still_below, self._stirred = 0.0, -math.inf
 
     def see(self, mssim: float | None, tracks: Tracks) -> None:
         """Call for every measured frame."""
@@ -35,13 +37,14 @@ class Halts:
         if mssim is None:
             return
         change = 1 - mssim
-        self._stirs += change > self._still_below
-        if self._stirs > 1:  # one may be a key frame
-            self._halted = set()
+        if change > self._still_below:
+            if tracks.pts - self._stirred < TICK_S:
+                self._halted = set()
+            self._stirred = tracks.pts
         if len(self._recent) == RECENT and not self._halted:
             usual = median(before for before, _ in self._recent)
             if change < STILL * usual and self._recent[-1][0] > UNDIMINISHED * usual:
-                self._halted, self._still_below, self._stirs = self._at_full_speed(), STILL * usual, 0
+                self._halted, self._still_below, self._stirred = self._at_full_speed(), STILL * usual, -math.inf
         self._recent.append((change, tracks))
 
     def count(self, tracks: Tracks) -> int:

@@ -41,6 +41,8 @@ class Latch:
         if bool(fault) != self._faulty:  # it may have changed only a moment ago
             self._faulty, step_s = bool(fault), min(step_s, MOMENT_S)
         if self.alarm:
+            if fault:
+                self.alarm = ActiveAlarm(self.name, self.alarm.since, fault)
             self._gone_s = 0.0 if fault else self._gone_s + step_s
             clear_s = max(clear_s, min(clear_s * 2**self._relapses, LONGEST_CLEAR_S))
             return [] if fault or self._gone_s < clear_s else self.clear(CLEARED[self.name])

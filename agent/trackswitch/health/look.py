@@ -1,14 +1,15 @@
 """A frame reduced to the little that shows whether it is the camera's usual view. The cost ignores its size."""
 
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
 
 from trackswitch.counting.settings import Polygon
 from trackswitch.frame import Frame
+from trackswitch.health.border import Border
 from trackswitch.messages import Quality
 
 WIDTH, HEIGHT = 64, 48
@@ -21,27 +22,59 @@ WHITE = 235
 class Sight:
     """The part of the picture that may raise alarms."""
 
-    def __init__(self, ignore: Sequence[Polygon]) -> None:
+    def __init__(self, ignore: Sequence[Polygon], border: Border | None = None) -> None:
+        self.ignore, self.border = ignore, border
         hidden = np.zeros((4 * HEIGHT, 4 * WIDTH), np.uint8)
         for polygon in ignore:
             cv2.fillPoly(hidden, [np.rint(np.array(polygon) * hidden.shape[::-1]).astype(np.int32)], 255)
+        outside = border.cells if border else np.zeros((HEIGHT, WIDTH), np.uint8)
+        hidden |= cv2.resize(outside, hidden.shape[::-1], interpolation=cv2.INTER_NEAREST)
         self.samples = cv2.bitwise_not(cv2.dilate(hidden, np.ones((3, 3), np.uint8)))
         """uint8, 4 times the grid: 255 outside the masks."""
         self.sample_count = cv2.countNonZero(self.samples)
         # Filters reach past a mask's edge, so it is widened.
         self.cells = cv2.bitwise_not(cv2.dilate(hidden[2::4, 2::4], np.ones((5, 5), np.uint8)))
-        self.cells[:CAPTION_ROWS] = self.cells[-CAPTION_ROWS:] = 0
+        _, top, _, rows = cv2.boundingRect(cv2.bitwise_not(outside))
+        caption = round(CAPTION_ROWS * rows / HEIGHT)
+        self.cells[: top + caption] = self.cells[top + rows - caption :] = 0
         self.weights = (self.cells > 0).astype(np.float32)
         self.blocks = pool(self.weights)
         """(6, 8): the share of each block that is in sight."""
+        self.unbordered = pool(cv2.dilate(outside, np.ones((3, 3), np.uint8)).astype(np.float32)) == 0
+        """(6, 8) bool"""
+
+    def inside(self, shade: np.ndarray) -> np.ndarray:
+        """For filters that reach too far to be masked: the picture, drawn out over its border."""
+        return shade.ravel()[self.border.nearest] if self.border else shade
+
+
+@dataclass(slots=True, eq=False)
+class Thumbnail:
+    """All that a look takes from its frame."""
+
+    samples: np.ndarray
+    """uint8 luma, 4 times the grid."""
+    fine: np.ndarray
+    """Luma, twice the grid."""
+    shade: np.ndarray
+    chroma: np.ndarray
+    quality: Quality
+    suspect: bool
+
+    @classmethod
+    def of(cls, frame: Frame, quality: Quality) -> Self:
+        samples = frame.sample(0, (4 * WIDTH, 4 * HEIGHT))
+        fine = _halve(samples).astype(np.float32)
+        chroma = cv2.merge([frame.sample(index, (WIDTH, HEIGHT), cv2.INTER_NEAREST) for index in (1, 2)])
+        return cls(samples, fine, _halve(fine), chroma, quality, frame.suspect)
 
 
 @dataclass(slots=True, eq=False)
 class Look:
     samples: np.ndarray
     """uint8 luma, 4 times the grid, black under the masks."""
-    digest: int
-    """Of `samples`."""
+    suspect: bool
+    """The stream was damaged, so nothing is learnt from it."""
     shade: np.ndarray
     """(48, 64) luma."""
     directions: np.ndarray
@@ -87,11 +120,9 @@ def edge_directions(
     return cv2.subtract(directions, cv2.blur(directions, (7, 7))), energy
 
 
-def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
-    samples = frame.sample(0, (4 * WIDTH, 4 * HEIGHT))
-    fine = _halve(samples).astype(np.float32)
-    shade = _halve(fine)
-    bends = cv2.Laplacian(fine, cv2.CV_32F)
+def take_look(thumbnail: Thumbnail, sight: Sight) -> Look:
+    shade, chroma, quality = thumbnail.shade, thumbnail.chroma, thumbnail.quality
+    bends = cv2.Laplacian(thumbnail.fine, cv2.CV_32F)
     detail = pool(_halve(bends * bends) * sight.weights)
     # "Faint" follows the picture's own contrast, so exposure changes nothing.
     directions, energy = edge_directions(
@@ -100,11 +131,9 @@ def take_look(frame: Frame, quality: Quality, sight: Sight) -> Look:
 
     counts = np.cumsum(cv2.calcHist([shade], [0], sight.cells, [256], [0, 256]))
     low, median, level, high = np.searchsorted(counts, counts[-1] * np.array([0.02, 0.5, 0.9, 0.98])).tolist()
-    chroma = cv2.merge([frame.sample(index, (WIDTH, HEIGHT), cv2.INTER_NEAREST) for index in (1, 2)])
-    samples = cv2.bitwise_and(samples, sight.samples)
     return Look(
-        samples=samples,
-        digest=zlib.crc32(samples.data),
+        samples=cv2.bitwise_and(thumbnail.samples, sight.samples),
+        suspect=thumbnail.suspect,
         shade=shade,
         directions=directions,
         edges=pool(energy * sight.weights),

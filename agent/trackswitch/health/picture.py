@@ -48,7 +48,8 @@ class PictureJudge:
         if not self.normal.views:
             if faults := blind(look):
                 return fine | faults
-            self.normal.views.append(View.of(look))
+            if not look.suspect:
+                self.normal.views.append(View.of(look))
             return fine
         view = self.normal.views[0]
         likeness = view.compare(look, sight)
@@ -56,6 +57,8 @@ class PictureJudge:
         previous, self._previous = self._previous or look, look
         if verdicts.get("GlobalSceneChange") and not active and passing(look, previous, view, likeness):
             return fine
+        if look.suspect:
+            return fine if self.learning or switched(look, view, likeness) else verdicts
         if self.learning and len(self.normal.views) == 1 and self.revision == 0 and any(verdicts.values()):
             self.normal.views.clear()  # the stream began on a fade, or while exposure was still settling
             return fine

@@ -51,7 +51,7 @@ class View:
     dimmest: float
     """The lowest `level` at which it has been healthy."""
     first_level: float
-    """Where it began. An operator may accept a view that is all but black."""
+    """Where it began. An operator may accept a view that is very dim."""
     median: float
     spread: float
     white: float
@@ -125,7 +125,7 @@ class View:
 
     def _sharpness(self, look: Look, sight: Sight, agrees: np.ndarray) -> float:
         """Judged on the most detailed blocks, and for choice on those that nothing hides."""
-        best = np.argsort(self.detail * (sight.blocks > 0.3) * (agrees + 1e-3), axis=None)[-12:]
+        best = np.argsort(self.detail * (sight.blocks > 0.3) * ((agrees & sight.unbordered) + 1e-3), axis=None)[-12:]
         detail = np.maximum(look.detail - 0.7 * look.floor, 0)
         ratios = (detail * self.edges / (look.edges * self.detail + 1e-6)).ravel()[best]
         return float(np.sort(ratios)[7])
@@ -137,11 +137,13 @@ def _dot(a: np.ndarray, b: np.ndarray, sight: Sight) -> np.ndarray:
 
 
 def _patches(shade: np.ndarray, sight: Sight) -> np.ndarray:
+    shade = sight.inside(shade)
     return (cv2.blur(shade, (5, 5)) - cv2.blur(shade, (21, 21))) * sight.weights
 
 
 def _fine_edges(shade: np.ndarray, sight: Sight) -> np.ndarray:
     """Without the slopes of a lamp's beam, and with dim corners counting as much as the lit middle."""
+    shade = sight.inside(shade)
     fine = shade - cv2.GaussianBlur(shade, (0, 0), 1.5)
     return edge_directions(fine, sight, lambda energy: 0.3 + 3 * cv2.blur(energy, (9, 9)))[0] * sight.weights[..., None]
 

@@ -1,8 +1,10 @@
 """Pictures that stop changing: a frozen camera, and a healthy one in an empty room."""
 
 import itertools
+import time
 from collections.abc import Iterable, Iterator, Sequence
 
+import cv2
 import numpy as np
 
 from trackswitch.frame import Frame
@@ -33,6 +35,20 @@ def empty_room(clip: Sequence[np.ndarray], rate: float, seconds: float = 45) -> 
     leaving = (images.gain(clip[-1] * (1 - share) + room * share, 1) for share in np.linspace(0, 1, round(3 * rate)))
     empty = (images.gaussian_noise(room, 0.008, rng) for _ in range(round(seconds * rate)))
     return compress(itertools.chain(clip, leaving, empty), rate, HEAVY_CRF)
+
+
+def clocked(
+    pictures: Iterable[np.ndarray], rate: float, place: tuple[float, float] = (0.02, 0.12), size: float = 0.04
+) -> Iterator[np.ndarray]:
+    """With a clock printed on them. Its bottom left corner and its height are fractions of the picture."""
+    for index, image in enumerate(pictures):
+        height, width = image.shape[:2]
+        text = time.strftime("%H:%M:%S", time.gmtime(43_180 + index / rate))
+        corner, scale = (round(place[0] * width), round(place[1] * height)), size * height / 22
+        image = image.copy()
+        for colour, thickness in ((0, 3), (255, 1)):
+            cv2.putText(image, text, corner, cv2.FONT_HERSHEY_SIMPLEX, scale, (colour,) * 3, thickness, cv2.LINE_AA)
+        yield image
 
 
 def track(pictures: Iterable[np.ndarray], rate: float) -> Iterator[tuple[Frame, Analysis]]:
