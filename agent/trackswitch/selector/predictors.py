@@ -26,6 +26,8 @@ GLIMPSE_S = 0.25
 """Objects seen for this long outweigh what the picture alone suggests."""
 GOOD_LOOK_S = 1.2
 """It takes this long before they decide trust or a switch, which a person at the picture's edge should not."""
+PRESENT_S = 2.0
+"""A switch needs half of that look within this long, or passing lights would add up to it in an empty scene."""
 CHALLENGE_S = 0.9
 """How often the trackers that are not running are predicted, and so how often a switch is considered."""
 FUSION_GAIN = 0.3
@@ -88,7 +90,7 @@ class SceneFeatures(Predictor):
         self._tracks, self._picture, self._lately = Window(window), Window(window), Window(SUDDEN_S)
         self._tracks.add(0, np.eye(2 + len(TRACKS))[0])
         self._seen, self._pts, self._objects, self._tracking = Window(window), -math.inf, False, False
-        self._running, self._objects_pts = "", -math.inf
+        self._running, self._objects_pts, self._present = "", -math.inf, Window(PRESENT_S)
 
     def notice(self, count: int, found: Mapping[str, Finds], source: str, book: Book) -> None:
         self._running = source
@@ -129,6 +131,7 @@ class SceneFeatures(Predictor):
         step_s = min(pts - self._pts, 1.0) if self._pts > -math.inf else 0.2
         sign = self._objects or self._tracking
         self._seen.add(count, np.array([step_s * sign]))
+        self._present.add(pts, np.array([step_s * sign]))
         self._pts, self._objects = pts, False
         if sign:
             self._objects_pts = pts
@@ -164,5 +167,6 @@ class ScenePredictor(SceneFeatures):
             for values in (predicted, trust):
                 low, high = sorted((values["net"], values["detector"]))
                 values[FUSED] = high + FUSION_GAIN * low * (1 - high)
-        self._last = Forecast(predicted, trust, everyone and seen_s > GOOD_LOOK_S / 2)
+        present_s = min(seen_s, self._present.total(scene.pts).item())
+        self._last = Forecast(predicted, trust, everyone and present_s > GOOD_LOOK_S / 2)
         return self._last
