@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from trackswitch.bank.bank import Bank
+from trackswitch.bank.classes import Labels
 from trackswitch.bank.members import MEMBERS, Member
 from trackswitch.bank.pace import Pace
 from trackswitch.book import Book
@@ -106,6 +107,15 @@ class Pipeline:
         return list(self._bank.trackers)
 
     @property
+    def labels(self) -> Labels:
+        return self._bank.labels
+
+    @property
+    def stalled(self) -> list[str]:
+        """The trackers whose detector has stopped answering. Any thread may ask."""
+        return self._bank.stalled
+
+    @property
     def learning(self) -> bool:
         return self.scene.learning
 
@@ -135,7 +145,9 @@ class Pipeline:
             scene.learn(book.held())
         if measures or (found and not member.every_frame):
             predictor.notice(self._count, found, member.source, book)
-        switch = measures and self._selector.observe(frame.pts, predictor.predict(self._count, measures, scene))
+        if not measures:
+            return []
+        switch = self._selector.observe(frame.pts, predictor.predict(self._count, measures, scene), self.stalled)
         return [switch] if switch else []
 
     def _searching(self, member: Member, measures: Measures | None) -> set[str]:

@@ -4,6 +4,9 @@ import av
 import numpy as np
 from msgspec.structs import replace
 
+from trackswitch.bank.finds import Finds
+from trackswitch.bank.fusion import Fusion
+from trackswitch.bank.members import MEMBERS
 from trackswitch.frame import Frame
 from trackswitch.pipeline import Pipeline
 from trackswitch.settings import Tracking
@@ -14,14 +17,17 @@ def warm_up(settings: Tracking) -> None:
     """Load or compile every kernel that `settings` can reach, by tracking a square. Raises for a bad model."""
     pipeline = Pipeline(settings)
     pipeline.close()
-    for tracker in pipeline.trackers:
-        pipeline = Pipeline(replace(settings, tracker=tracker, working_width=128))
+    # The net stands in for a user's detector, which needs the same kernels, and might never answer.
+    for tracker in dict.fromkeys(MEMBERS[name].judged_as for name in pipeline.trackers):
+        pipeline = Pipeline(replace(settings, tracker=tracker, working_width=128, detector=None, classes=()))
         for step in range(8):
             image = np.full((96, 128), 60, np.uint8)
             image[30:60, 10 + 6 * step : 30 + 6 * step] = 200 if step else 60
             pipeline.process(Frame(av.VideoFrame.from_ndarray(image, "gray"), step / 5))
         pipeline.close()
     scene = pipeline.scene
+    if settings.detector:
+        Fusion()(Finds.none(scene), Finds.none(scene))
     mean = scene.picture.astype(np.float32)
     background.fit_light(scene.picture[0], mean[0])
     blobs.erase_blobs(np.empty((0, 4), np.int32), np.empty(0, bool), scene.picture, mean, scene.mask)

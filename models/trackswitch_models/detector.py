@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import math
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ FREE_SIZES = ((480, 640), (640, 640))
 """Heights and widths for a model that takes any. It gets the first that suits it."""
 MAX_SIDE = 4096
 PADDING = 114
+MAX_TRIAL_S = 60.0
 MAX_DISAGREEMENT = 0.5
 """How far the boxes in a picture's corner may move when its far sides are cut off, as a share of their spread.
 
@@ -42,7 +44,11 @@ class Detector:
         self._options = ort.RunOptions()
         self._image, *self._others = self._session.get_inputs()
         names = names or self._stored_names()
-        (self.height, self.width), self.layout = self._probe(len(names))
+        (limit := threading.Timer(MAX_TRIAL_S, self.cancel)).start()
+        try:
+            (self.height, self.width), self.layout = self._probe(len(names))
+        finally:
+            limit.cancel()
         classes = self.layout.classes
         if not classes:
             raise ModelError(f"{path}: the model's classes are not COCO's 80; set detector_names")
@@ -116,6 +122,8 @@ class Detector:
                 found = size, layout
                 if not layout.square:
                     break
+        if self._options.terminate:
+            raise ModelError(f"{self._path}: the model did not answer for a blank picture within {MAX_TRIAL_S:g} s")
         if not found:
             raise ModelError(f"{self._path}: {fault}")
         return found

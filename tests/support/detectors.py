@@ -74,8 +74,8 @@ def blind(path):
     return save(path, [np.zeros((1, CELLS, 85))])
 
 
-def hanging(path):
-    """It loops for years on a picture whose first pixel is not black, and so passes the trial at the start."""
+def hanging(path, always=False):
+    """It loops for years on a picture whose first pixel is not black, or `always`."""
     flags = [helper.make_tensor_value_info(name, TensorProto.BOOL, []) for name in ("go", "again")]
     sums = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("before", "after")]
     steps = [node("Identity", ["go"], ["again"]), node("Neg", ["before"], ["after"])]
@@ -83,10 +83,12 @@ def hanging(path):
     body = helper.make_graph(steps, "body", [count, flags[0], sums[0]], [flags[1], sums[1]])
     nodes = [
         node("GatherND", ["images", "corner"], ["pixel"]),
-        node("Cast", ["pixel"], ["lit"], to=TensorProto.BOOL),
+        node("Add", ["pixel", "bias"], ["level"]),
+        node("Cast", ["level"], ["lit"], to=TensorProto.BOOL),
         node("Loop", ["", "lit", "nothing"], ["out"], body=body),
     ]
     tensors = {"corner": np.zeros(4, np.int64), "nothing": np.zeros((1, CELLS, 85), np.float32)}
+    tensors["bias"] = np.float32(always)
     inputs = {"images": (TensorProto.FLOAT, [1, 3, SIDE, SIDE])}
     return write(path, nodes, inputs, {"out": (TensorProto.FLOAT, None)}, tensors)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from support.detectors import blind
 from support.tracking import SMALL, events, frames, ids, track, two_walkers
 from trackswitch import Tracking
 from trackswitch.lab.distortions import images
@@ -88,6 +89,27 @@ def test_reliable_and_predicted_fall_when_tracking_fails(ruin):
 @pytest.mark.parametrize("nuisances", [[], ["insects", "headlights"]])
 def test_a_healthy_empty_scene_is_reliable(nuisances):
     assert all(analysis.tracks.reliable for analysis in track(Scene(seconds=15, nuisances=nuisances, **SMALL))[20:])
+
+
+@pytest.mark.parametrize(("seed", "light", "detector"), [(1, 0.25, False), (2, 1, False), (2, 1, True)])
+def test_passing_lights_in_an_empty_scene_bring_no_switch(seed, light, detector, tmp_path):
+    scene = Scene(seconds=20, nuisances=["headlights"], light=light, **SMALL | {"seed": seed, "rate": 5})
+    analyses = track(scene, detector=blind(tmp_path / "blind.onnx") if detector else None)
+    assert (events(analyses, Switch), ids(analyses)) == ([], set())
+
+
+def test_a_stalled_tracker_is_left_at_once_and_may_come_back():
+    selector, row = Selector(Tracking(), ["detector", "net"], paper=False), {"detector": 0.9, "net": 0.6}
+    assert selector.observe(0, Forecast(row, row, informed=False), ["detector"]).reason == "stalled"
+    assert not selector.observe(5, Forecast(row, row), ["detector"])
+    assert selector.observe(6, Forecast(row, row)).to == "detector"
+
+
+def test_a_stalled_tracker_with_no_stand_in_is_not_reliable():
+    selector, row = Selector(Tracking(), ["detector"], paper=False), {"detector": 0.9}
+    for stalled in [], ["detector"]:
+        assert not selector.observe(0, Forecast(row, row), stalled)
+        assert selector.reliable == (not stalled)
 
 
 def test_a_walker_who_comes_and_goes_does_not_shake_it():

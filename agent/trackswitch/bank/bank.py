@@ -1,5 +1,6 @@
 from collections.abc import Collection
 
+from trackswitch.bank.classes import Labels, folded, matching
 from trackswitch.bank.finds import Finds
 from trackswitch.bank.fusion import Fusion
 from trackswitch.bank.members import FINDERS, FUSED, MEMBERS
@@ -20,16 +21,23 @@ class Bank:
         self._finders = {name: FINDERS[name](settings, live) for name in needed}
         self.models = {name: digest for finder in self._finders.values() for name, digest in finder.models.items()}
         labels = {name: {label for f in MEMBERS[name].finders for label in self._finders[f].labels} for name in names}
+        known = frozenset().union(*labels.values(), *(finder.on_request for finder in self._finders.values()))
+        Labels(known, known).resolve(settings.classes, "classes")
         own = self._finders["detector"].labels - NetFinder.labels if "detector" in needed else ()
-        wanted = settings.classes or own  # whoever brings a detector of forklifts wants forklifts
-        self.trackers = {name: MEMBERS[name].tracker() for name in names if _serves(labels[name], wanted)}
+        wanted = folded(settings.classes or own)  # whoever brings a detector of forklifts wants forklifts
+        self.trackers = {name: MEMBERS[name].tracker() for name in names if _serves(folded(labels[name]), wanted)}
         if not self.trackers:
-            known = ", ".join(sorted(set().union(*labels.values())))
-            raise TrackswitchError(
-                f"{', '.join(names)} cannot report the classes {', '.join(settings.classes)}, only {known}"
-            )
+            raise TrackswitchError(f"{', '.join(names)} cannot report all of the classes {', '.join(settings.classes)}")
+        given = frozenset().union(*(labels[name] for name in self.trackers))
+        self.labels = Labels(matching(given, settings.classes or given), known)
         self._fusion = Fusion() if FUSED in names else None
         self._waiting: Finds | None = None
+
+    @property
+    def stalled(self) -> list[str]:
+        """The trackers that wait on a stalled finder. Any thread may ask."""
+        finders = {name for name, finder in self._finders.items() if finder.stalled}
+        return [name for name in self.trackers if finders.intersection(MEMBERS[name].finders)] if finders else []
 
     def search(self, finders: Collection[str], scene: Scene, frame: Frame) -> dict[str, Finds]:
         """Start `finders` on this frame, and give the finds that are ready, from this frame or an earlier one."""
@@ -40,6 +48,8 @@ class Bank:
         if "detector" in found and found["detector"].mask.shape != scene.mask.shape:  # from before a change of size
             del found["detector"]
         if self._fusion:
+            if self._finders["detector"].stalled:
+                self._waiting = None
             if free:
                 self._waiting = found.get("net")
             elif "net" in found and "detector" in finders:  # the detector is behind, and the net does not wait
@@ -53,8 +63,8 @@ class Bank:
             finder.close()
 
 
-def _serves(labels: set[str], classes: Collection[str]) -> bool:
+def _serves(labels: frozenset[str], classes: frozenset[str]) -> bool:
     """Unclassified blobs do only where `object` is asked for. Any other tracker must know every class."""
     if labels == {UNCLASSIFIED}:
         return not classes or UNCLASSIFIED in classes
-    return set(classes) - {UNCLASSIFIED} <= labels and set(classes) != {UNCLASSIFIED}
+    return classes - {UNCLASSIFIED} <= labels and classes != {UNCLASSIFIED}

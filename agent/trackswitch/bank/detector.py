@@ -1,12 +1,16 @@
 """The finder of `detector`: a user's model, run off the frame's path."""
 
 import copy
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+import weakref
+from concurrent.futures import Future, wait
+from functools import partial
 
 import cv2
 import numpy as np
 
+from trackswitch.bank.classes import folded
 from trackswitch.bank.finds import Finder, Finds
+from trackswitch.bank.worker import Worker
 from trackswitch.errors import TrackswitchError
 from trackswitch.frame import Frame
 from trackswitch.scene import Scene
@@ -28,31 +32,38 @@ class DetectorFinder(Finder):
         self._model = model = Detector(settings.detector, settings.detector_names, settings.provider)
         self.models = {"detector": model.digest}
         everyday = model.names in (coco.NAMES_80, coco.NAMES_91)
-        wanted = settings.classes or (("person", "vehicle") if everyday else None)
-        labels = ["vehicle" if name in coco.VEHICLES and name not in settings.classes else name for name in model.names]
-        self._columns = [index for index, label in enumerate(labels) if wanted is None or label in wanted]
+        wanted = folded(settings.classes or (("person", "vehicle") if everyday else ()))
+        labels = ["vehicle" if name in coco.VEHICLES and name not in wanted else name for name in model.names]
+        self._columns = [index for index, label in enumerate(labels) if not wanted or label.casefold() in wanted]
         self._labels = [labels[index] for index in self._columns]
         self.labels = frozenset(self._labels)
-        self._thread = ThreadPoolExecutor(1, "detector") if live else None
-        self._running: Future[Finds] | None = None
+        self.on_request = frozenset(filter(None, (*model.names, *labels)))
+        self._live, self._worker = live, Worker(model.cancel)
+        self._stop = weakref.finalize(self, self._worker.stop)  # also at exit, for a pipeline that was left open
+        self._running: Future[Finds | None] | None = None
         self._started = self._last_pts = -np.inf
 
     @property
     def busy(self) -> bool:
         return self._running is not None
 
+    @property
+    def stalled(self) -> bool:
+        return self._worker.stalled
+
     def start(self, scene: Scene, frame: Frame) -> None:
         if self._running:
+            self._ready = Finds.none(scene) if self.stalled else None  # or its tracks would coast for ever
             return
         work = scene.bgr(frame, self._model.fit(frame.width, frame.height)), copy.copy(scene)
-        if self._thread:
-            self._started, self._running = frame.pts, self._thread.submit(self._find, *work)
+        if self._live:
+            self._started, self._running = frame.pts, self._worker.submit(partial(self._find, *work))
         else:
             self._ready = self._find(*work)
 
     def collect(self, pts: float) -> Finds | None:
         gap, self._last_pts = pts - self._last_pts, pts
-        if not self._running:
+        if not self._running or self._ready:
             return super().collect(pts)
         if not wait([self._running], min(gap / 2, 0.2) if pts == self._started and gap >= SLOW_STREAM_S else 0).done:
             return None
@@ -60,8 +71,7 @@ class DetectorFinder(Finder):
         return done.result()
 
     def close(self) -> None:
-        if self._thread:
-            self._thread.shutdown(wait=False, cancel_futures=True)
+        self._stop()
 
     def _find(self, image: np.ndarray, scene: Scene) -> Finds:
         corners, every_score = self._model.detect(image)

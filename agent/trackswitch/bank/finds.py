@@ -74,6 +74,8 @@ class Finder:
 
     labels: frozenset[str]
     """What it can report."""
+    on_request: frozenset[str] = frozenset()
+    """What else it would report, if `classes` asked for it."""
     models: Mapping[str, str] = {}
     """The SHA-256 of each model that it uses."""
     _ready: Finds | None = None
@@ -83,6 +85,11 @@ class Finder:
 
     @property
     def busy(self) -> bool:
+        return False
+
+    @property
+    def stalled(self) -> bool:
+        """Its search is overdue, and may never end. Any thread may ask."""
         return False
 
     def start(self, scene: Scene, frame: Frame) -> None:

@@ -17,6 +17,7 @@ Polygon = Sequence[Sequence[float]]
 class Reporter:
     def __init__(self, settings: Tracking, ids: Iterator[int], ignore: Sequence[Polygon]) -> None:
         self._settings, self._ids = settings, ids
+        self._classes = {name.casefold() for name in settings.classes}
         self._ignore = [np.array(polygon, np.float32) for polygon in ignore]
         self._last_shown: dict[int, Track] = {}
 
@@ -47,7 +48,7 @@ class Reporter:
 
     def _shows(self, entry: Entry, book: Book) -> bool:
         settings = self._settings
-        if not entry.believed or (settings.classes and entry.label not in settings.classes):
+        if not entry.believed or (self._classes and entry.label.casefold() not in self._classes):
             return False
         if not entry.id and (entry.score < settings.min_score or entry.pts - entry.born < settings.min_age_s):
             return False

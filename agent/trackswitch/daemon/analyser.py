@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from trackswitch.bank import worker
 from trackswitch.daemon.backoff import Backoff
 from trackswitch.daemon.crew import Crew
 from trackswitch.daemon.reader import LIVE, Condition
@@ -63,6 +64,8 @@ class Analyser:
     def condition(self) -> Condition:
         if self.busy_s > STALL_S:
             return Condition("lost", "analysis_stalled", f"one frame's analysis has taken over {STALL_S:g} s")
+        if self._condition is LIVE and self.pipeline.stalled:
+            return Condition("live", "detector_stalled", f"the detector has not answered for over {worker.STALL_S:g} s")
         return self._condition
 
     def wake(self) -> None:

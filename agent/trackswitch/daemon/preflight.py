@@ -5,6 +5,7 @@ from trackswitch.daemon.camera import pipeline_for
 from trackswitch.daemon.history import History
 from trackswitch.errors import TrackswitchError
 from trackswitch.pipeline import Pipeline
+from trackswitch.shape_classes import resolve_shape_classes
 from trackswitch.source.hardware import accelerator
 from trackswitch.source.recording import Recording
 
@@ -15,6 +16,8 @@ def prepare(name: str, config: CameraConfig, history: History) -> Pipeline:
         if config.address.kind == "file":
             Recording(config.address.target)
         accelerator(config.reading.hardware)
-        return pipeline_for(config, history)
+        pipeline = pipeline_for(config, history)
+        resolve_shape_classes(config.monitoring, pipeline.labels)
+        return pipeline
     except TrackswitchError as error:
         raise TrackswitchError(f"{name}: {error}") from None

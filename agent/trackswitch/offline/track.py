@@ -11,6 +11,7 @@ from trackswitch.offline.rows import ROW, mot_rows
 from trackswitch.pipeline import Pipeline
 from trackswitch.progress import with_progress
 from trackswitch.settings import Tracking
+from trackswitch.shape_classes import resolve_shape_classes
 from trackswitch.source.recording import DamagedError, Recording
 
 
@@ -27,6 +28,7 @@ def track_recording(
     damage = None
     with ExitStack() as stack:
         pipeline = stack.enter_context(closing(Pipeline(tracking, ignore=monitoring.ignore)))
+        resolve_shape_classes(monitoring, pipeline.labels)
         rows = stack.enter_context(stack.enter_context(replacing(out)).open("w"))
         journal = renderer = None
         if messages:

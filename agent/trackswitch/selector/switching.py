@@ -1,6 +1,6 @@
 """The decision to switch, and whether to trust the tracker in use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from trackswitch.bank.members import MEMBERS
 from trackswitch.messages import Switch
@@ -26,22 +26,28 @@ class Selector:
         self._classless = set() if paper else {name for name in trackers if MEMBERS[name].source == "blobs"}
         self._free_at: float | None = None
 
-    def observe(self, pts: float, forecast: Forecast) -> Switch | None:
-        self.predicted = forecast.predicted
+    def observe(self, pts: float, forecast: Forecast, stalled: Collection[str] = ()) -> Switch | None:
+        """A `stalled` tracker is left at once, if another can run, and is not chosen."""
+        self.predicted = {**forecast.predicted, **dict.fromkeys(stalled, 0.0)}
         if self._free_at is None:
             self._free_at = pts + FIRST_DECISION_S
-        free = forecast.informed and pts >= self._free_at and len(self._costs) > 1
-        if switch := self._decide() if free else None:
+        free = self.active in stalled or (forecast.informed and pts >= self._free_at and len(self._costs) > 1)
+        if switch := self._decide(stalled) if free else None:
             self.active, self._free_at = switch.to, pts + self._settings.dwell_s
-        self.reliable = forecast.trust.get(self.active, 0) >= (RELIABLE_F if self.reliable else RELIABLE_AGAIN_F)
+        trust = 0 if self.active in stalled else forecast.trust.get(self.active, 0)
+        self.reliable = trust >= (RELIABLE_F if self.reliable else RELIABLE_AGAIN_F)
         return switch
 
-    def _decide(self) -> Switch | None:
-        worth = {name: self._worth(name) for name in self._costs}
+    def _decide(self, stalled: Collection[str]) -> Switch | None:
+        worth = {name: self._worth(name) for name in self._costs if name not in stalled}
+        if not worth:
+            return None
         level = [name for name in worth if worth[name] >= max(worth.values()) - LEVEL]
         choice = min(level, key=self._costs.__getitem__)
         now, then = self.predicted[self.active], self.predicted[choice]
-        if worth[choice] > worth[self.active] + self._settings.margin:
+        if self.active in stalled:
+            reason, detail = "stalled", f"{choice} takes over from {self.active}, whose detector has stopped answering"
+        elif worth[choice] > worth[self.active] + self._settings.margin:
             reason, detail = "better", f"{choice} is predicted to track better than {self.active}"
         elif self._costs[choice] < self._costs[self.active]:
             reason, detail = "cheaper", f"{choice} is predicted to track about as well as {self.active}, for less CPU"
