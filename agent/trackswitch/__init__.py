@@ -8,10 +8,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trackswitch.config.tracking import Tracking
     from trackswitch.errors import TrackswitchError
-    from trackswitch.frame import Frame
+    from trackswitch.picture.frame import Frame
     from trackswitch.pipeline import Analysis, Pipeline
-    from trackswitch.settings import Tracking
     from trackswitch.source.recording import Recording
     from trackswitch.subscribe import Access, Subscriber, topics_for
 
@@ -19,8 +19,8 @@ __all__ = [
     "Access", "Analysis", "Frame", "Pipeline", "Recording", "Subscriber", "Tracking", "TrackswitchError", "topics_for",
 ]  # fmt: skip
 _HOMES = {
-    "TrackswitchError": "errors", "Frame": "frame", "Analysis": "pipeline", "Pipeline": "pipeline",
-    "Tracking": "settings", "Recording": "source.recording",
+    "TrackswitchError": "errors", "Frame": "picture.frame", "Analysis": "pipeline", "Pipeline": "pipeline",
+    "Tracking": "config.tracking", "Recording": "source.recording",
     "Access": "subscribe", "Subscriber": "subscribe", "topics_for": "subscribe",
 }  # fmt: skip
 

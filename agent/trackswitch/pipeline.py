@@ -5,22 +5,22 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from trackswitch.bank.bank import Bank
-from trackswitch.bank.classes import Labels
-from trackswitch.bank.members import MEMBERS, Member
-from trackswitch.bank.pace import Pace
-from trackswitch.book import Book
-from trackswitch.book.report import Polygon, Reporter
+from trackswitch.config.tracking import Tracking
+from trackswitch.detection.classes import Labels
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import Frame
 from trackswitch.messages import Event, Message, Quality, Tracks
-from trackswitch.quality import Measures, Meter
-from trackswitch.scene import Scene, working_size
+from trackswitch.picture.frame import Frame
+from trackswitch.picture.quality import Measures, Meter
+from trackswitch.picture.scene import Scene, working_size
 from trackswitch.selector.plan import make_plan
 from trackswitch.selector.predictors import Predictor
+from trackswitch.selector.schedule import Schedule
 from trackswitch.selector.switching import Selector
 from trackswitch.selector.trials import Trials
-from trackswitch.settings import Tracking
+from trackswitch.tracking.bank import Bank
+from trackswitch.tracking.registry import MEMBERS, Member
+from trackswitch.tracking.report import Polygon, Reporter
+from trackswitch.tracking.store import TrackStore
 
 GOLDEN_RATIO = 1.618034
 """Its multiples spread any number of cameras evenly."""
@@ -62,10 +62,10 @@ class Pipeline:
         self._bank = Bank(plan.trackers, settings, live)
         self._selector = Selector(settings, self.trackers, plan.paper)
         self._trials = Trials({"blobs", *(finder for name in self.trackers for finder in MEMBERS[name].finders)})
-        self._pace = Pace()
+        self._pace = Schedule()
         self._reporter = Reporter(settings, ids or itertools.count(1), ignore)
         self.scene = Scene((0, 0))
-        self._book = Book((0, 0))
+        self._book = TrackStore((0, 0))
         self._count, self._pts = 0, -math.inf
 
     def process(self, frame: Frame, hurried: bool = False) -> Analysis:
@@ -127,7 +127,7 @@ class Pipeline:
         if size == self.scene.size:
             return []
         events = self.interrupt()
-        self.scene, self._book = Scene(size, conditioned=not self._plan.paper), Book(size)
+        self.scene, self._book = Scene(size, conditioned=not self._plan.paper), TrackStore(size)
         return events
 
     def _track(self, frame: Frame, measures: Measures | None) -> list[Event]:

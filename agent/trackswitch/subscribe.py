@@ -19,14 +19,14 @@ import zmq
 
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Message, wire
-from trackswitch.publisher.dialler import TEND_S
-from trackswitch.publisher.endpoint import DEFAULT_ENDPOINT, HEARTBEAT_S, is_local, tidy_address
-from trackswitch.publisher.keys import load_keyring
-from trackswitch.publisher.link import Link
-from trackswitch.publisher.mailbox import Mailbox
-from trackswitch.publisher.shield import Shield
+from trackswitch.transport.connector import TEND_S
+from trackswitch.transport.endpoint import DEFAULT_ENDPOINT, HEARTBEAT_S, is_local, tidy_address
+from trackswitch.transport.keys import load_keyring
+from trackswitch.transport.link import Link
+from trackswitch.transport.mailbox import Mailbox
+from trackswitch.transport.shield import Shield
 
-MOST_BYTES = 8 * 2**20
+MAX_BYTES = 8 * 2**20
 Text = TypeVar("Text", bound=str | bytes)
 log = logging.getLogger(__name__)
 
@@ -136,7 +136,7 @@ class Subscriber:
 
         def new_link() -> Link:
             self._links.append(link := Link(zmq.SUB, keyring, access.heartbeat_s))
-            link.socket.rcvhwm, link.socket.maxmsgsize = 0, MOST_BYTES
+            link.socket.rcvhwm, link.socket.maxmsgsize = 0, MAX_BYTES
             return link
 
         if connect:

@@ -4,12 +4,12 @@ import av
 import numpy as np
 from msgspec.structs import replace
 
-from trackswitch.bank.finds import Finds
-from trackswitch.bank.fusion import Fusion
-from trackswitch.bank.members import MEMBERS
-from trackswitch.frame import Frame
+from trackswitch.config.tracking import Tracking
+from trackswitch.detection.detections import Detections
+from trackswitch.detection.fusion import Fusion
+from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Pipeline
-from trackswitch.settings import Tracking
+from trackswitch.tracking.registry import MEMBERS
 from trackswitch_kernels import background, blobs
 
 
@@ -27,7 +27,7 @@ def warm_up(settings: Tracking) -> None:
         pipeline.close()
     scene = pipeline.scene
     if settings.detector:
-        Fusion()(Finds.none(scene), Finds.none(scene))
+        Fusion()(Detections.none(scene), Detections.none(scene))
     mean = scene.picture.astype(np.float32)
     background.fit_light(scene.picture[0], mean[0])
     blobs.erase_blobs(np.empty((0, 4), np.int32), np.empty(0, bool), scene.picture, mean, scene.mask)

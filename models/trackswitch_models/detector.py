@@ -30,7 +30,7 @@ _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 
 
-class Detector:
+class DetectorModel:
     """With `any_size`, a model that proves able is padded only to a multiple of its `stride`, and so runs sooner."""
 
     def __init__(

@@ -16,9 +16,9 @@ FORMAT = "trackswitch-net/1"
 CLASSES = ("person", "vehicle")
 STRIDES = (8, 16)
 SIDE_MULTIPLE = 32
-LEAST_SCORE = 0.1
+MIN_SCORE = 0.1
 SUPPRESS_IOU, VOTE_IOU = 0.5, 0.6
-LEAST_SIDE = 2.0
+MIN_SIDE = 2.0
 
 
 @functools.lru_cache(256)
@@ -33,7 +33,7 @@ def cells(height: int, width: int) -> np.ndarray:
 
 def decode(output: np.ndarray, height: int, width: int) -> np.ndarray:
     """(6, cells) to detections. A cell gives its distance to the left, top, right and bottom, then two logits."""
-    rows = cell_boxes(output, cells(height, width), height, width, LEAST_SCORE, LEAST_SIDE)
+    rows = cell_boxes(output, cells(height, width), height, width, MIN_SCORE, MIN_SIDE)
     return merge_boxes(rows[(-rows[:, 4]).argsort(kind="stable")], SUPPRESS_IOU, VOTE_IOU)
 
 

@@ -8,13 +8,13 @@ import pytest
 from trackswitch.config import Overrides, camera_settings, load, parse, state_folder
 from trackswitch.config.cameras import KEYS
 from trackswitch.config.model import Document, Metrics
+from trackswitch.config.monitoring import Monitoring
+from trackswitch.config.reading import Reading
 from trackswitch.config.tables import fields_of
+from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
-from trackswitch.monitor import Monitoring
-from trackswitch.publisher.endpoint import Endpoint
-from trackswitch.publisher.keys import make_key
-from trackswitch.settings import Tracking
-from trackswitch.source.settings import Reading
+from trackswitch.transport.endpoint import Endpoint
+from trackswitch.transport.keys import make_key
 
 SAMPLE = Path(__file__).parents[2] / "deploy" / "trackswitch.toml"
 DOOR = '[cameras.door]\nsource = "rtsp://cam/a"\n'

@@ -11,7 +11,7 @@ from trackswitch.config.model import Document, Metrics
 from trackswitch.config.tables import fields_of
 from trackswitch.daemon.metrics import MetricsServer
 from trackswitch.errors import TrackswitchError
-from trackswitch.publisher.endpoint import Endpoint
+from trackswitch.transport.endpoint import Endpoint
 
 TABLES = {
     "cameras.door.": KEYS,

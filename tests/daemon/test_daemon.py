@@ -27,7 +27,7 @@ from trackswitch.errors import TrackswitchError
 from trackswitch.messages import LineEvent, TrackEnd, TrackStart, ZoneEvent
 from trackswitch.pipeline import Pipeline
 from trackswitch.source.playback import play
-from trackswitch.state.control import request_accept
+from trackswitch.store.control import request_accept
 from trackswitch.subscribe import Subscriber
 
 ANY_PORT = "tcp://127.0.0.1:0"

@@ -14,7 +14,7 @@ import pytest
 from support.clips import write_clip
 from support.daemons import DaemonProcess, Recorder, cheapest
 from support.rtsp import need, wait_until
-from trackswitch.settings import Tracking
+from trackswitch.config.tracking import Tracking
 from trackswitch.warmup import warm_up
 from trackswitch_kernels.jit import cache_folder
 from trackswitch_models.net import SHIPPED

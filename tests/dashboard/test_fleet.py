@@ -77,7 +77,7 @@ def test_boxes_are_those_of_the_previews_own_frame():
 
 
 def test_memory_stops_growing_however_much_is_heard(monkeypatch):
-    monkeypatch.setattr(fleets, "MOST_CAMERAS", 20)
+    monkeypatch.setattr(fleets, "MAX_CAMERAS", 20)
     fleet, sizes = Fleet(), []
     tracemalloc.start()
     for number in range(120):

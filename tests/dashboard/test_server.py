@@ -10,7 +10,7 @@ from support.browser import Box, live_status
 from support.rtsp import wait_until
 from trackswitch.dashboard import feed as feeds
 from trackswitch.dashboard.feed import TOPICS, Feed
-from trackswitch.dashboard.server import Door, serve
+from trackswitch.dashboard.server import ServerSettings, serve
 from trackswitch.errors import TrackswitchError
 from trackswitch.subscribe import Subscriber
 
@@ -19,7 +19,7 @@ TOKEN = "sixteen letters at the least"
 
 @contextlib.contextmanager
 def served(**options):
-    door = Door.parse("127.0.0.1:0", **options)
+    door = ServerSettings.parse("127.0.0.1:0", **options)
     with (
         Box("box") as box,
         door.listen() as listener,
@@ -73,7 +73,7 @@ def test_a_token_guards_everything_but_the_form():
 )
 def test_an_unsafe_or_mistyped_address_is_refused_before_anything_listens(listen, options, cause):
     with pytest.raises(TrackswitchError, match=cause):
-        Door.parse(listen, **options)
+        ServerSettings.parse(listen, **options)
 
 
 def test_a_port_in_use_is_one_line(cli):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.lab_sequences import write_sequence
+from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.lab.bench import Summary, benchmark, make_plan
 from trackswitch.lab.bench.case import Run
@@ -19,7 +20,6 @@ from trackswitch.lab.bench.tables import as_csv
 from trackswitch.lab.bench.trackers import TARGET_TRACKERS
 from trackswitch.lab.distortions.versions import REFERENCE, parse_versions
 from trackswitch.lab.simulator import Scene, Walker
-from trackswitch.settings import Tracking
 
 RED, MANY_RED, VANDAL, STALLS = (f"support.lab_sequences:{name}" for name in ("Red", "ManyRed", "Vandal", "Stalls"))
 TESTS = Path(__file__).parents[1]

@@ -10,7 +10,7 @@ from trackeval.utils import TrackEvalException
 
 from support.reference_scores import trackeval_scores
 from trackswitch.lab.scoring.files import score_files
-from trackswitch.offline.rows import ROW, mot_rows
+from trackswitch.store.rows import ROW, mot_rows
 
 
 @pytest.fixture

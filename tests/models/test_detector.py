@@ -9,7 +9,7 @@ from support.detectors import BGR, BOX, CELLS, IMAGENET, RAW, SIDE, UNIT, blind,
 from support.tracking import events, track, two_walkers
 from trackswitch import Frame, Pipeline, Tracking, TrackswitchError
 from trackswitch.messages import Switch
-from trackswitch_models.detector import Detector
+from trackswitch_models.detector import DetectorModel
 
 FRACTIONS = np.array([56, 48, 32, 48]) / SIDE
 
@@ -120,16 +120,16 @@ def test_each_layout_gives_its_box_in_source_pixels(name, tmp_path):
 
 def test_a_free_input_gets_a_size_that_suits_the_model(tmp_path):
     free = {"size": ("height", "width")}
-    assert Detector(hugging_face_rt_detr(tmp_path / "a.onnx", **free)).fit(800, 600) == (640, 640)
-    assert Detector(deformable_detr(tmp_path / "b.onnx", **free)).fit(800, 600) == (640, 480)
+    assert DetectorModel(hugging_face_rt_detr(tmp_path / "a.onnx", **free)).fit(800, 600) == (640, 640)
+    assert DetectorModel(deformable_detr(tmp_path / "b.onnx", **free)).fit(800, 600) == (640, 480)
     wide = yolov8(tmp_path / "c.onnx", cells=21 * 2 * 4, imgsz=[64, 128], **free)
-    assert Detector(wide).fit(800, 400) == (128, 64)
+    assert DetectorModel(wide).fit(800, 400) == (128, 64)
 
 
 def test_class_numbers_beyond_cocos_need_names(tmp_path):
     model = official_rt_detr(tmp_path / "model.onnx", other_class=300)
     with pytest.raises(TrackswitchError, match="set detector_names"):
-        Detector(model)
+        DetectorModel(model)
     (found,) = last_tracks(detector=model, detector_names=tuple(f"thing{index}" for index in range(366)))
     assert found.label == "thing2"
 
@@ -138,9 +138,9 @@ def test_class_numbers_beyond_cocos_need_names(tmp_path):
 def test_a_convolutional_model_runs_at_any_size(size, tmp_path):
     path, image = convolutional(tmp_path / "model.onnx"), np.zeros((*size, 3), np.uint8)
     image[48:64, 16:32] = 255
-    model = Detector(path, any_size=True)
+    model = DetectorModel(path, any_size=True)
     corners, scores = model.detect(image)
-    assert (model.stride, Detector(path).stride) == (32, None)
+    assert (model.stride, DetectorModel(path).stride) == (32, None)
     assert corners[scores.argmax()] == pytest.approx((16, 48, 32, 64), abs=0.1)
 
 
@@ -149,9 +149,9 @@ def test_a_convolutional_model_runs_at_any_size(size, tmp_path):
 )
 def test_a_model_that_is_tied_to_its_size_keeps_it(make, tmp_path):
     path, image = make(tmp_path / "model.onnx"), np.full((72, 128, 3), BGR, np.uint8)
-    model = Detector(path, any_size=True)
+    model = DetectorModel(path, any_size=True)
     assert model.stride is None
-    np.testing.assert_array_equal(model.detect(image)[0], Detector(path).detect(image)[0])
+    np.testing.assert_array_equal(model.detect(image)[0], DetectorModel(path).detect(image)[0])
 
 
 def test_live_it_runs_on_its_own_thread(tmp_path):

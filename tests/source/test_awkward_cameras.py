@@ -15,6 +15,7 @@ from support.daemons import CHEAP
 from support.rtsp import MediaServer, wait_until
 from support.web_camera import WebCamera
 from trackswitch.config import parse
+from trackswitch.config.reading import Reading
 from trackswitch.daemon.checkup import check
 from trackswitch.daemon.history import MAX_READERS, History
 from trackswitch.daemon.reader import LIVE, Reader
@@ -24,7 +25,6 @@ from trackswitch.source.clock import CameraClock
 from trackswitch.source.live import LiveSource
 from trackswitch.source.picture import SourceError
 from trackswitch.source.ring import Ring
-from trackswitch.source.settings import Reading
 
 
 def config(source, **settings):

@@ -8,6 +8,7 @@ import pytest
 
 from support.rtsp import free_port
 from support.web_camera import WebCamera
+from trackswitch.config.reading import Reading
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.address import parse_address
 from trackswitch.source.backlog import Backlog
@@ -15,7 +16,6 @@ from trackswitch.source.hardware import accelerator
 from trackswitch.source.live import LiveSource
 from trackswitch.source.picture import Picture, SourceError
 from trackswitch.source.ring import SLOTS, Ring
-from trackswitch.source.settings import Reading
 from trackswitch.source.timeline import Timeline
 
 

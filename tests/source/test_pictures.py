@@ -14,15 +14,15 @@ from support.daemons import CHEAP, Recorder, to_toml
 from support.rtsp import MediaServer
 from support.web_camera import WebCamera
 from trackswitch import Pipeline, Tracking
+from trackswitch.cli.offline.render import Renderer
 from trackswitch.config import parse
+from trackswitch.config.reading import Reading
 from trackswitch.daemon import Daemon
 from trackswitch.daemon.checkup import check
 from trackswitch.daemon.preview import Previewer
-from trackswitch.offline.render import Renderer
 from trackswitch.source.address import parse_address
 from trackswitch.source.live import LiveSource
 from trackswitch.source.recording import Recording
-from trackswitch.source.settings import Reading
 
 
 def first_live(url):

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import msgspec
 
-from trackswitch.frame import Frame
+from trackswitch.analytics.monitor import Monitor
+from trackswitch.config.monitoring import Monitoring
 from trackswitch.messages import Track, TrackEnd, Tracks
-from trackswitch.monitor import Monitor, Monitoring
+from trackswitch.picture.frame import Frame
 
 EPOCH = 1_800_000_000
 

@@ -5,7 +5,7 @@ import numpy as np
 from trackswitch import Frame, Pipeline, Tracking
 from trackswitch.lab.scoring import score
 from trackswitch.lab.simulator import Scene, Walker
-from trackswitch.offline.rows import mot_rows
+from trackswitch.store.rows import mot_rows
 
 SMALL = {"size": (384, 288), "rate": 10, "scale": 0.22, "seed": 2}
 

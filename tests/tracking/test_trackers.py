@@ -7,7 +7,7 @@ import pytest
 
 from support.tracking import SMALL, events, frames, ids, scored, track, two_walkers
 from trackswitch import Frame, Pipeline, Tracking, TrackswitchError
-from trackswitch.bank.net import NetFinder
+from trackswitch.detection.net import NetDetector
 from trackswitch.lab.simulator import Scene, Vehicle, Walker
 from trackswitch.messages import TrackEnd, TrackStart
 from trackswitch_models.net import Net
@@ -63,9 +63,9 @@ def test_the_net_rests_beside_a_car_that_never_moved_and_wakes_for_a_walker(monk
     scene, searched, start = (
         Scene([car, walker], seconds=20, setting="street", **SMALL | {"scale": 0.1}),
         [],
-        NetFinder.start,
+        NetDetector.start,
     )
-    monkeypatch.setattr(NetFinder, "start", lambda *given: searched.append(given[2].pts) or start(*given))
+    monkeypatch.setattr(NetDetector, "start", lambda *given: searched.append(given[2].pts) or start(*given))
     analyses = track(scene)
     assert sum(4 < pts < 14 for pts in searched) <= 10
     parked = [t for analysis in analyses[40:140] for t in analysis.tracks.tracks]

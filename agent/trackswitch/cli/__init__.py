@@ -21,7 +21,7 @@ COMMANDS = {
     "dashboard": "Serve a web page that shows one daemon or many.",
     "check": "Validate a config, compile the kernels and probe each camera.",
     "keys": "Make the CURVE keys for a daemon and its subscribers.",
-    "accept": "Take a camera's present view as its normal.",
+    "accept": "Take a camera's present view as its baseline.",
     "quality": "Print the picture quality of each frame of a recording.",
     "eval": "Score tracks against labels.",
     "distort": "Write degraded versions of a labelled sequence.",

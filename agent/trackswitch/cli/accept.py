@@ -1,15 +1,15 @@
 from pathlib import Path
 
 from trackswitch.config import state_folder
-from trackswitch.state.control import request_accept
-from trackswitch.state.folder import default_folder
+from trackswitch.store.control import request_accept
+from trackswitch.store.folder import default_folder
 
 SERVICE_FOLDER = Path("/var/lib/trackswitch")
 """Where the systemd unit and the container keep their state."""
 
 
 def command(camera: str, /, *, config: Path | None = None, state: Path | None = None) -> None:
-    """Take a camera's present view as its normal, and clear its picture alarms. Run it on the camera's box.
+    """Take a camera's present view as its baseline, and clear its picture alarms. Run it on the camera's box.
 
     Parameters
     ----------
@@ -22,4 +22,4 @@ def command(camera: str, /, *, config: Path | None = None, state: Path | None = 
     """
     folders = [state] if state else [state_folder(config) if config else default_folder(), SERVICE_FOLDER]
     request_accept(camera, dict.fromkeys(folders))
-    print(f"{camera}: the present view is now its normal")
+    print(f"{camera}: the present view is now its baseline")

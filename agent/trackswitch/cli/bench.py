@@ -52,10 +52,10 @@ def command(
     detector
         Your own ONNX detector.
     """
+    from trackswitch.config.tracking import Tracking
     from trackswitch.lab.bench import benchmark, make_plan
     from trackswitch.lab.bench.tables import ranking_text
     from trackswitch.lab.distortions.versions import parse_versions
-    from trackswitch.settings import Tracking
 
     selector, detector = (path and str(Path(path).absolute()) for path in (selector, detector))
     settings = Tracking(profile=profile, selector=selector, detector=detector)

@@ -10,9 +10,9 @@ from cyclopts import Parameter
 
 from trackswitch.cli.subscribing import SubscriberOptions
 from trackswitch.dashboard.feed import TOPICS, Feed
-from trackswitch.dashboard.server import DEFAULT_LISTEN, Door, serve
-from trackswitch.publisher.endpoint import DEFAULT_PREVIEW
+from trackswitch.dashboard.server import DEFAULT_LISTEN, ServerSettings, serve
 from trackswitch.subscribe import Subscriber
+from trackswitch.transport.endpoint import DEFAULT_PREVIEW
 
 
 def command(
@@ -43,19 +43,19 @@ def command(
     """
     connection = connection or SubscriberOptions()
     token = token_file.read_text("utf-8-sig", "replace") if token_file else os.environ.get("TRACKSWITCH_TOKEN") or None
-    door = Door.parse(listen, allow_host, token and token.strip())
+    settings = ServerSettings.parse(listen, allow_host, token and token.strip())
     if not (endpoints or connection.bind or preview or preview_bind):
         preview = (DEFAULT_PREVIEW,)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     with contextlib.ExitStack() as stack:
-        listener = stack.enter_context(door.listen())
+        listener = stack.enter_context(settings.listen())
         messages = stack.enter_context(connection.open(endpoints, TOPICS))
         previews = None
         if preview or preview_bind:
             previews = Subscriber(preview, bind=preview_bind, topics=(), access=connection.access, backlog=100)
             stack.enter_context(previews)
         feed = stack.enter_context(Feed(messages, previews, len(set(endpoints))))
-        print("The dashboard is at", stack.enter_context(serve(feed, door, listener)), file=sys.stderr, flush=True)
+        print("The dashboard is at", stack.enter_context(serve(feed, settings, listener)), file=sys.stderr, flush=True)
         stop.wait()

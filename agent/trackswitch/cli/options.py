@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from cyclopts import Parameter
 
-from trackswitch.settings import Tracking
+from trackswitch.config.tracking import Tracking
 
 
 @Parameter(name="*", group="Tracking")

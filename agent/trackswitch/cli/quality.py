@@ -12,7 +12,7 @@ def command(video: Path, /) -> None:
     """
     import msgspec
 
-    from trackswitch.quality import Meter
+    from trackswitch.picture.quality import Meter
     from trackswitch.source.recording import Recording
 
     meter = Meter()

@@ -34,11 +34,11 @@ def command(
         That camera's name.
     """
     gc.set_threshold(100_000)  # tracking makes no cycles, and collecting during the imports slows the start
-    from trackswitch.monitor import Monitoring
-    from trackswitch.offline.outputs import check_outputs
-    from trackswitch.offline.track import track_recording
-    from trackswitch.settings import Tracking
+    from trackswitch.analytics.monitor import Monitoring
+    from trackswitch.cli.offline.track import track_recording
+    from trackswitch.config.tracking import Tracking
     from trackswitch.source.recording import Recording
+    from trackswitch.store.files import check_outputs
     from trackswitch_models.card import CARD
 
     if bool(config) != bool(camera):

@@ -5,8 +5,8 @@ from cyclopts import Parameter
 
 from trackswitch.cli.subscribing import SubscriberOptions
 from trackswitch.messages.wire import KINDS
-from trackswitch.publisher.endpoint import Kind
 from trackswitch.subscribe import topics_for
+from trackswitch.transport.endpoint import Kind
 
 PATIENCE_S = 6.0
 

@@ -14,16 +14,16 @@ import msgspec
 from trackswitch.config.cameras import KEYS, address_of, beside, read_camera
 from trackswitch.config.model import VERSION, CameraConfig, CameraSettings, Config, Document, Metrics
 from trackswitch.config.tables import check_table, convert, fields_of, nearest, read_toml
+from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages.wire import check_name, default_host
-from trackswitch.publisher.endpoint import DEFAULT_ENDPOINT, DEFAULT_PREVIEW, Endpoint, is_local, tidy_address
-from trackswitch.publisher.keys import load_keyring
-from trackswitch.publisher.outlet import Route
-from trackswitch.settings import Tracking
 from trackswitch.source.address import redact
-from trackswitch.state.folder import default_folder, unnamed_key
+from trackswitch.store.folder import default_folder, unnamed_key
+from trackswitch.transport.endpoint import DEFAULT_ENDPOINT, DEFAULT_PREVIEW, Endpoint, is_local, tidy_address
+from trackswitch.transport.keys import load_keyring
+from trackswitch.transport.publish_socket import Route
 
-MOST_CAMERAS = 256
+MAX_CAMERAS = 256
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,8 @@ def _document(tables: dict[str, Any]) -> Document:
 def _cameras(document: Document, folder: Path, overrides: Overrides) -> dict[str, CameraConfig]:
     typed = [_split_name(text) for text in overrides.sources]
     names = [*document.cameras, *(name for name, _ in typed if name)]
-    if len(document.cameras) + len(typed) > MOST_CAMERAS:
-        raise TrackswitchError(f"there are more cameras than the limit of {MOST_CAMERAS}")
+    if len(document.cameras) + len(typed) > MAX_CAMERAS:
+        raise TrackswitchError(f"there are more cameras than the limit of {MAX_CAMERAS}")
     for name in names:
         if names.count(check_name(redact(name), "a camera")) > 1:
             raise TrackswitchError(f"two cameras are named {name!r}")

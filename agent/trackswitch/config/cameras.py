@@ -8,19 +8,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from trackswitch.config.model import CameraSettings, Login
+from trackswitch.config.monitoring import Monitoring
+from trackswitch.config.reading import Reading
 from trackswitch.config.tables import check_table, convert, fields_of, merged
+from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
-from trackswitch.monitor import Monitoring
-from trackswitch.settings import Tracking
 from trackswitch.source.address import Address, parse_address, redact
 from trackswitch.source.container import option_names
-from trackswitch.source.settings import Reading
 from trackswitch.source.tls import check_ca_file
 
 PARTS = {part: fields_of(part) for part in (Login, Reading, Tracking, Monitoring)}
 KEYS = {key: type_ for fields in PARTS.values() for key, type_ in fields.items()}
 MODEL_KEYS = {"selector", "detector", "net"}
-MOST_SECRET_BYTES = 4096
+MAX_SECRET_BYTES = 4096
 
 
 def read_camera(
@@ -71,7 +71,7 @@ def _secret(login: Login, word: str, folder: Path) -> str | None:
     if path is not None:
         try:
             with beside(folder, path).open(encoding="utf-8-sig") as file:
-                return file.readline(MOST_SECRET_BYTES).removesuffix("\n")
+                return file.readline(MAX_SECRET_BYTES).removesuffix("\n")
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", "not UTF-8 text")
             raise TrackswitchError(f"the file that {word}_file names cannot be read: {cause}") from None

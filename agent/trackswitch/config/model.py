@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from trackswitch.monitor import Monitoring
-from trackswitch.publisher.endpoint import Endpoint
-from trackswitch.publisher.outlet import Route
-from trackswitch.settings import Tracking
+from trackswitch.config.monitoring import Monitoring
+from trackswitch.config.reading import Reading
+from trackswitch.config.tracking import Tracking
 from trackswitch.source.address import Address
-from trackswitch.source.settings import Reading
+from trackswitch.transport.endpoint import Endpoint
+from trackswitch.transport.publish_socket import Route
 
 VERSION = 1
 
@@ -55,7 +55,7 @@ class CameraSettings:
 class CameraConfig(CameraSettings):
     address: Address
     state_key: str
-    """What its learnt normal and its totals are kept under."""
+    """What its learnt baseline and its totals are kept under."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import msgspec
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.address import redact
 
-MOST_BYTES = 2**20
+MAX_BYTES = 2**20
 SYNONYMS = {"url": "source", "path": "source", "user": "username", "fps": "max_fps"}
 
 
@@ -22,8 +22,8 @@ def read_toml(path: Path) -> tuple[dict[str, Any], str]:
     """The file's tables, and its SHA-256, which would confirm a guess at a password and so is never shown."""
     try:
         with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
             raise TrackswitchError("the config is above the limit of 1 MiB")
         return tomllib.loads(content.decode("utf-8-sig")), hashlib.sha256(content).hexdigest()
     except OSError as error:

@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from trackswitch.bank import worker
 from trackswitch.daemon.backoff import Backoff
-from trackswitch.daemon.crew import Crew
+from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.reader import LIVE, Condition
-from trackswitch.frame import Frame
+from trackswitch.detection import worker
 from trackswitch.messages import Message
+from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Analysis, Pipeline
 from trackswitch.source.ring import Ring
 
@@ -40,9 +40,9 @@ class Analyser:
     """An error costs this camera its tracks and its pipeline. It gets a new one after a pause."""
 
     def __init__(
-        self, listener: Listener, ring: Ring, crew: Crew, pipeline: Pipeline, rebuild: Callable[[], Pipeline]
+        self, listener: Listener, ring: Ring, pool: WorkerPool, pipeline: Pipeline, rebuild: Callable[[], Pipeline]
     ) -> None:
-        self._listener, self._ring, self._crew, self._rebuild = listener, ring, crew, rebuild
+        self._listener, self._ring, self._pool, self._rebuild = listener, ring, pool, rebuild
         self.pipeline = pipeline
         self.recent: deque[tuple[float, float]] = deque(maxlen=128)
         """When each of the last frames was finished, and how long after it was decoded."""
@@ -70,7 +70,7 @@ class Analyser:
 
     def wake(self) -> None:
         """Call for each frame, and a few times a second."""
-        self._crew.ask(self._take_turn)
+        self._pool.ask(self._take_turn)
 
     def stop(self) -> None:
         self._stopping = True

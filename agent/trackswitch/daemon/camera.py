@@ -7,19 +7,19 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from trackswitch.analytics.monitor import Monitor
 from trackswitch.config import CameraConfig
 from trackswitch.daemon.analyser import Analyser
-from trackswitch.daemon.crew import Crew
 from trackswitch.daemon.history import History
 from trackswitch.daemon.logs import ConditionLog, log_alarm
+from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.preview import Previewer
 from trackswitch.daemon.reader import LIVE, Condition, Reader
-from trackswitch.frame import Frame
 from trackswitch.messages import Alarm, LineEvent, Message, Quality, QualitySummary, Status, Switch, Tracks, ZoneEvent
-from trackswitch.monitor import Monitor
+from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Analysis, Pipeline
-from trackswitch.publisher.publisher import Publisher
 from trackswitch.source.ring import Ring
+from trackswitch.transport.publisher import Publisher
 
 STATUS_S = 1.0
 RATE_WINDOW_S = 3.0
@@ -33,7 +33,7 @@ class Shared:
     """What all of a daemon's cameras use."""
 
     publisher: Publisher
-    crew: Crew
+    pool: WorkerPool
     clock: Callable[[], float]
 
 
@@ -48,7 +48,7 @@ class Camera:
         self.name, self.config, self.history, self.monitor, self._shared = name, config, history, monitor, shared
         self._ring = Ring()
         self._ring.count_dropped(history.dropped)
-        self.analyser = Analyser(self, self._ring, shared.crew, pipeline, lambda: pipeline_for(config, history))
+        self.analyser = Analyser(self, self._ring, shared.pool, pipeline, lambda: pipeline_for(config, history))
         self.reader = Reader(name, config, history, self._ring, shared.clock, self.analyser.wake)
         self._previewer, self._log = Previewer(name, config.reading, shared.publisher), ConditionLog(name)
         self._tracks: Tracks | None = None

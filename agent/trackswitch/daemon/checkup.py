@@ -9,11 +9,11 @@ import msgspec
 
 from trackswitch import bugs
 from trackswitch.config import CameraConfig, Config
+from trackswitch.config.tracking import Tracking
 from trackswitch.daemon.history import History
 from trackswitch.daemon.preflight import prepare
 from trackswitch.errors import TrackswitchError
-from trackswitch.settings import Tracking
-from trackswitch.source.probe import MOST_S, probe
+from trackswitch.source.probe import MAX_S, probe
 from trackswitch.warmup import warm_up
 
 AT_ONCE = 16
@@ -59,7 +59,7 @@ def _look(name: str, camera: CameraConfig, snapshots: Path | None) -> dict[str, 
     advice = []
     if found.width * found.height > LARGE_PIXELS:
         advice.append("Decoding so large a picture is most of the cost: use the camera's sub stream.")
-    if camera.address.kind != "file" and (found.key_frame_interval_s or MOST_S) > LONG_INTERVAL_S:
+    if camera.address.kind != "file" and (found.key_frame_interval_s or MAX_S) > LONG_INTERVAL_S:
         advice.append("Tracking resumes only at a key frame after a fault: set the camera to send one every 2 s.")
     report |= {"ok": True, **msgspec.structs.asdict(found), "advice": advice}
     if snapshots:

@@ -13,23 +13,23 @@ from typing import TYPE_CHECKING, Self
 
 import cv2
 
+from trackswitch.analytics.monitor import Monitor
 from trackswitch.config import CameraConfig, Config
+from trackswitch.config.tracking import Tracking
 from trackswitch.daemon import memory
 from trackswitch.daemon.camera import Camera, Shared
-from trackswitch.daemon.crew import Crew
 from trackswitch.daemon.history import History
+from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.preflight import prepare
 from trackswitch.daemon.reader import Condition
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Host
-from trackswitch.monitor import Monitor
 from trackswitch.pipeline import Pipeline
-from trackswitch.publisher.publisher import Publisher
-from trackswitch.settings import Tracking
 from trackswitch.source.address import redact
-from trackswitch.state.claims import Claims
-from trackswitch.state.control import ControlServer
-from trackswitch.state.folder import StateFolder
+from trackswitch.store.claims import Claims
+from trackswitch.store.control import ControlServer
+from trackswitch.store.folder import StateFolder
+from trackswitch.transport.publisher import Publisher
 from trackswitch.warmup import warm_up
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Daemon:
         """Replaced whole at a reload, so any thread may read it."""
         self.metrics: MetricsServer | None = None
         self._publisher = Publisher(config.host, clock)
-        self._shared = Shared(self._publisher, Crew(_cores()), clock)
+        self._shared = Shared(self._publisher, WorkerPool(_cores()), clock)
         self._histories: defaultdict[str, History] = defaultdict(History)
         self._state, self._resources = StateFolder(config.state), contextlib.ExitStack()
         self._claims = Claims(config.state)
@@ -125,7 +125,7 @@ class Daemon:
         return self._reload == "ok"
 
     def accept(self, name: str) -> bool:
-        """Takes a camera's present view as its normal. False if there is no such camera."""
+        """Takes a camera's present view as its baseline. False if there is no such camera."""
         if camera := self.cameras.get(name):
             camera.publish(camera.monitor.accept())
         return camera is not None
@@ -145,7 +145,7 @@ class Daemon:
             self._stopped.set()
             self._retire(list(self.cameras.values()), {}, Condition("ended", "stopped", "the daemon was stopped"))
             self._claims.keep_only(())
-            self._shared.crew.close()
+            self._shared.pool.close()
             self._publisher.close()
             self._resources.close()
             if self.metrics:
@@ -275,7 +275,7 @@ def _cores() -> int:
 
 
 def _own_state(config: Config) -> dict[str, str]:
-    """Cameras by the state that they cannot share. Two daemons that watch one unnamed source learn the same normal."""
+    """Cameras by the state that they cannot share. Two daemons that watch one unnamed source learn one baseline."""
     return {
         camera.state_key: name
         for name, camera in config.cameras.items()

@@ -1,11 +1,11 @@
 """Everything that can be found wrong with a camera's settings before the camera is touched."""
 
+from trackswitch.analytics.classes import resolve_shape_classes
 from trackswitch.config import CameraConfig
 from trackswitch.daemon.camera import pipeline_for
 from trackswitch.daemon.history import History
 from trackswitch.errors import TrackswitchError
 from trackswitch.pipeline import Pipeline
-from trackswitch.shape_classes import resolve_shape_classes
 from trackswitch.source.hardware import accelerator
 from trackswitch.source.recording import Recording
 

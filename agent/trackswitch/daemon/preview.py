@@ -2,10 +2,10 @@
 
 import cv2
 
-from trackswitch.frame import Frame
+from trackswitch.config.reading import Reading
 from trackswitch.messages.status import Preview
-from trackswitch.publisher.publisher import Publisher
-from trackswitch.source.settings import Reading
+from trackswitch.picture.frame import Frame
+from trackswitch.transport.publisher import Publisher
 
 JPEG_QUALITY = 70
 

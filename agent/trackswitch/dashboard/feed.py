@@ -21,8 +21,8 @@ from trackswitch.subscribe import Subscriber
 
 TOPICS = ("status/", "event/", "host/")
 LEASE_S = 6.0
-MOST_PICTURES = 64
-MOST_BODY, MOST_JPEG = 2**19, 2**21
+MAX_PICTURES = 64
+MAX_BODY, MAX_JPEG = 2**19, 2**21
 """Bytes. A larger message is passed over."""
 
 
@@ -74,7 +74,7 @@ class Feed:
         """The newest preview with its frame number, and the tracks to draw over it."""
         now = time.monotonic()
         with self._lock:
-            if key not in self._pictures and (key not in self._fleet.cameras or len(self._pictures) >= MOST_PICTURES):
+            if key not in self._pictures and (key not in self._fleet.cameras or len(self._pictures) >= MAX_PICTURES):
                 return None, None
             for kind, subscriber in self._subscribers.items():
                 if with_tracks or kind == "preview":
@@ -90,7 +90,7 @@ class Feed:
             parts = subscriber.receive_raw(0.2)
             now = time.monotonic()
             with self._lock:
-                if parts and len(parts[1]) <= MOST_BODY:
+                if parts and len(parts[1]) <= MAX_BODY:
                     with contextlib.suppress(ValueError, RecursionError):  # a later version's message, or none of ours
                         take(parts, now)
                 if now - tidied > 1:
@@ -108,7 +108,7 @@ class Feed:
     def _preview(self, parts: list[bytes], now: float) -> None:
         header = msgspec.json.decode(parts[1], type=Preview)
         picture = self._pictures.get((header.host, header.camera or ""))
-        if picture and len(parts) == 3 and len(parts[2]) <= MOST_JPEG:
+        if picture and len(parts) == 3 and len(parts[2]) <= MAX_JPEG:
             picture.add_preview(header.frame, parts[2], now)
 
     def _tidy(self, now: float) -> None:

@@ -13,7 +13,7 @@ Key = tuple[str, str]
 SILENT_S = 5.0
 REMOVED_S = 30.0
 """A camera that a live box has not mentioned for this long has left its config."""
-MOST_CAMERAS = 2000
+MAX_CAMERAS = 2000
 LEVELS = ("down", "alarm", "warning", "idle", "ok")
 """Worst first."""
 WARNINGS = {"ImageTooNoisy", "TrackingUnreliable"}
@@ -95,7 +95,7 @@ class Fleet:
         if status.quality and status.state == "live":
             camera.series.add(time.time(), status.quality)
         self._boxes.setdefault(status.host, Box(now)).heard = now
-        if len(self.cameras) > MOST_CAMERAS:
+        if len(self.cameras) > MAX_CAMERAS:
             del self.cameras[next(iter(self.cameras))]
 
 

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 STATIC = Path(__file__).parent / "static"
 PUBLIC = {"/static/style.css", "/static/icon.svg"}
-MOST_FORM_BYTES = 4096
+MAX_FORM_BYTES = 4096
 HEADERS = {
     # Plotly writes its own style sheet into the page.
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
@@ -75,7 +75,7 @@ class Guard:
 
     async def _sign_in(self, request: Request, digest: str) -> Response:
         length = request.headers.get("content-length", "")
-        if not length.isdecimal() or int(length) > MOST_FORM_BYTES or "transfer-encoding" in request.headers:
+        if not length.isdecimal() or int(length) > MAX_FORM_BYTES or "transfer-encoding" in request.headers:
             return _form(wrong=True)
         form = parse_qs((await request.body()).decode(errors="replace"))
         if not self._right(_digest(form.get("token", [""])[0].strip())):

@@ -13,8 +13,8 @@ from trackswitch.messages import Alarm, Event, LineEvent, QualitySummary, Status
 ROWS = 1800
 """At most one a second."""
 MEASURES = ("brightness", "contrast", "noise", "blur", "speckle", "mssim", "signal_activity", "edge_entropy")
-MOST_TRACKERS = 6
-MOST_ENTRIES, MOST_COUNTS, MOST_LETTERS = 100, 20, 300
+MAX_TRACKERS = 6
+MAX_ENTRIES, MAX_COUNTS, MAX_LETTERS = 100, 20, 300
 SETTLE_S = 2.0
 """A status may have been made just before an alarm event that overtook it."""
 
@@ -22,14 +22,14 @@ SETTLE_S = 2.0
 class Series:
     def __init__(self) -> None:
         self._times = np.zeros(ROWS)
-        self._values = np.zeros((ROWS, len(MEASURES) + MOST_TRACKERS), np.float32)
+        self._values = np.zeros((ROWS, len(MEASURES) + MAX_TRACKERS), np.float32)
         self._trackers: list[str] = []
         self._count = 0
 
     def add(self, when: float, quality: QualitySummary) -> None:
         if self._count and int(when) == int(self._times[(self._count - 1) % ROWS]):
             return
-        self._trackers = list(dict.fromkeys([*self._trackers, *quality.predicted]))[:MOST_TRACKERS]
+        self._trackers = list(dict.fromkeys([*self._trackers, *quality.predicted]))[:MAX_TRACKERS]
         values = [*(getattr(quality, name) for name in MEASURES), *map(quality.predicted.get, self._trackers)]
         row = self._count % ROWS
         self._times[row], self._values[row] = when, math.nan
@@ -49,7 +49,7 @@ class Series:
         }
 
 
-class Entry(Struct):
+class TimelineItem(Struct):
     time: float
     type: str
     """`raised`, `cleared`, `switch`, `restart`, `zone` or `line`."""
@@ -57,13 +57,13 @@ class Entry(Struct):
     detail: str
 
     def __post_init__(self) -> None:
-        self.name, self.detail = self.name[:MOST_LETTERS], self.detail[:MOST_LETTERS]
+        self.name, self.detail = self.name[:MAX_LETTERS], self.detail[:MAX_LETTERS]
 
 
 class Timeline:
     def __init__(self) -> None:
-        self.entries: deque[Entry] = deque(maxlen=MOST_ENTRIES)
-        self.counts: deque[Entry] = deque(maxlen=MOST_COUNTS)
+        self.entries: deque[TimelineItem] = deque(maxlen=MAX_ENTRIES)
+        self.counts: deque[TimelineItem] = deque(maxlen=MAX_COUNTS)
         """Apart, so that a busy door does not push out the alarms."""
         self._raised: set[str] = set()
         self._run: str | None = None
@@ -76,14 +76,14 @@ class Timeline:
                 self._alarm_heard = now
                 self._alarm(event.time, event.name, event.active, event.detail)
             case Switch():
-                self.entries.append(Entry(event.time, "switch", f"{event.from_} → {event.to}", event.detail))
+                self.entries.append(TimelineItem(event.time, "switch", f"{event.from_} → {event.to}", event.detail))
             case ZoneEvent():
                 stay = "" if event.action == "enter" else f" after {event.dwell_s:.0f} s"
                 detail = f"{event.label} {event.id}: {event.action}{stay}"
-                self.counts.append(Entry(event.time, "zone", event.name, detail))
+                self.counts.append(TimelineItem(event.time, "zone", event.name, detail))
             case LineEvent():
                 self.counts.append(
-                    Entry(event.time, "line", event.name, f"{event.label} {event.id}: {event.direction}")
+                    TimelineItem(event.time, "line", event.name, f"{event.label} {event.id}: {event.direction}")
                 )
 
     def status(self, status: Status, now: float) -> None:
@@ -96,11 +96,11 @@ class Timeline:
                 self._alarm(alarm.since, alarm.name, True, alarm.detail)
 
     def _alarm(self, when: float, name: str, active: bool, detail: str) -> None:
-        if active != (name in self._raised) and not (active and len(self._raised) >= MOST_ENTRIES):
+        if active != (name in self._raised) and not (active and len(self._raised) >= MAX_ENTRIES):
             self._raised ^= {name}
-            self.entries.append(Entry(when, "raised" if active else "cleared", name, detail))
+            self.entries.append(TimelineItem(when, "raised" if active else "cleared", name, detail))
 
     def _notice_run(self, message: Status | Event) -> None:
         if self._run not in (None, message.run):
-            self.entries.append(Entry(message.time, "restart", "Daemon restarted", ""))
+            self.entries.append(TimelineItem(message.time, "restart", "Daemon restarted", ""))
         self._run = message.run

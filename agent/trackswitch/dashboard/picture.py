@@ -7,13 +7,13 @@ from typing import Any
 from trackswitch.messages import Tracks
 
 TRAIL_S, TRAIL_STEP_S = 4.0, 0.15
-MOST_FRAMES = 120
+MAX_FRAMES = 120
 STALE_S = 5.0
 
 
 class Picture:
     def __init__(self) -> None:
-        self._frames: deque[Tracks] = deque(maxlen=MOST_FRAMES)
+        self._frames: deque[Tracks] = deque(maxlen=MAX_FRAMES)
         self._jpeg, self._jpeg_frame = b"", 0
         self._tracked = self._previewed = -math.inf
 

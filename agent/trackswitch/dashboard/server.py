@@ -17,11 +17,11 @@ from trackswitch.dashboard.guard import Guard
 from trackswitch.errors import TrackswitchError
 
 DEFAULT_LISTEN = "127.0.0.1:8556"
-LEAST_TOKEN = 16
+MIN_TOKEN = 16
 
 
 @dataclass(frozen=True)
-class Door:
+class ServerSettings:
     """Where the page is served, and to whom."""
 
     host: str
@@ -30,13 +30,13 @@ class Door:
     token: str | None = None
 
     @classmethod
-    def parse(cls, listen: str, names: Sequence[str] = (), token: str | None = None) -> "Door":
+    def parse(cls, listen: str, names: Sequence[str] = (), token: str | None = None) -> "ServerSettings":
         found = re.fullmatch(r"(?:http://)?(?:([\w.-]*|\[[\w:.%]+\]):)?(\d{1,5})/?", listen.strip(), re.ASCII)
         if not found or int(found[2]) > 65535:
             raise TrackswitchError(f"--listen takes HOST:PORT, not {listen!r}")
         host = "127.0.0.1" if found[1] in (None, "", "localhost") else found[1].strip("[]")
-        if token is not None and len(token) < LEAST_TOKEN:
-            raise TrackswitchError(f"the token must have at least {LEAST_TOKEN} characters")
+        if token is not None and len(token) < MIN_TOKEN:
+            raise TrackswitchError(f"the token must have at least {MIN_TOKEN} characters")
         if token is None and (names or not _loopback(host)):
             raise TrackswitchError(
                 f"{names[0] if names else host} can be reached from other machines, so the dashboard needs a token: "
@@ -63,17 +63,17 @@ def _loopback(host: str) -> bool:
 
 
 @contextlib.contextmanager
-def serve(feed: Feed, door: Door, listener: socket.socket) -> Iterator[str]:
+def serve(feed: Feed, settings: ServerSettings, listener: socket.socket) -> Iterator[str]:
     """Serves on a thread of its own, and gives the page's address."""
-    own = [] if _loopback(door.host) else [door.host, socket.gethostname(), f"{socket.gethostname()}.local"]
+    own = [] if _loopback(settings.host) else [settings.host, socket.gethostname(), f"{socket.gethostname()}.local"]
     config = uvicorn.Config(
-        Guard(make_app(feed), [*door.names, *own], door.token),
+        Guard(make_app(feed), [*settings.names, *own], settings.token),
         lifespan="off", ws="none", log_config=None, log_level="error", access_log=False, server_header=False,
         proxy_headers=False, limit_concurrency=512, timeout_graceful_shutdown=1,
     )  # fmt: skip
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="dashboard", daemon=True)
-    host = f"[{door.host}]" if ":" in door.host else door.host
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
     address = f"http://{host}:{listener.getsockname()[1]}/"
     # A request that the stop cuts short is not worth a traceback.
     logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)

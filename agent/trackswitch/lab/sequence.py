@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import Frame
 from trackswitch.lab.labels import Labels, otb_frames, read_labels, warn_of_cvat_mot
 from trackswitch.lab.labels.rows import FRAME, renumbered
 from trackswitch.lab.layout import Layout, find_layout
+from trackswitch.picture.frame import Frame
 from trackswitch.source.image_folder import images_in
 from trackswitch.source.recording import Recording
 

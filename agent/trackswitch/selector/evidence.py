@@ -7,15 +7,13 @@ import math
 
 import numpy as np
 
-from trackswitch.bank.boxes import CONFIDENT
-from trackswitch.bank.finds import Finds
-from trackswitch.bank.proof import STIRRED
-from trackswitch.book import Book
-from trackswitch.book.book import MARGINS, boxes_of
-from trackswitch.book.entry import UNCLASSIFIED
-from trackswitch.quality import Measures
-from trackswitch.quality.meter import sample_strips
-from trackswitch.scene import Scene
+from trackswitch.detection.detections import Detections
+from trackswitch.picture.quality import Measures, sample_strips
+from trackswitch.picture.scene import Scene
+from trackswitch.tracking.boxes import CONFIDENT
+from trackswitch.tracking.confirmation import STIRRED
+from trackswitch.tracking.store import MARGINS, TrackStore, boxes_of
+from trackswitch.tracking.tracklet import UNCLASSIFIED
 from trackswitch_kernels import boxes, damage, quality
 from trackswitch_kernels.planes import Plane
 from trackswitch_kernels.resize import resize
@@ -75,7 +73,7 @@ class Tallier:
         self.shows_objects = False
         """The last search found a box that the one before had too, or was the first and found one."""
 
-    def __call__(self, finds: Finds) -> np.ndarray:
+    def __call__(self, finds: Detections) -> np.ndarray:
         """As `finder_features` reads it."""
         found = finds.boxes[finds.scores >= CONFIDENT]
         before, now = (boxes.nearest_overlap(finds.boxes, others).tolist() for others in (self._previous, found))
@@ -102,7 +100,7 @@ class Tallier:
         return np.array([*counts, beside, alone, *boxes.coverage(found * MARGINS, finds.mask)])
 
 
-def _is_pool(finds: Finds, index: int) -> bool:
+def _is_pool(finds: Detections, index: int) -> bool:
     _, _, w, h = finds.boxes[index].tolist()
     return finds.labels[index] == UNCLASSIFIED and w * h > POOL * finds.mask.size
 
@@ -124,7 +122,7 @@ def finder_features(tally: np.ndarray) -> list[float]:
     ]
 
 
-def tally_tracks(finds: Finds, book: Book) -> np.ndarray:
+def tally_tracks(finds: Detections, book: TrackStore) -> np.ndarray:
     """What the running tracker has made of its finds, as `track_features` reads it."""
     shown, (low, high) = [entry for entry in book.entries if entry.believed], WEAK_SCORES
     weak = sum(min(max((high - entry.score) / (high - low), 0), 1) ** 2 for entry in shown)

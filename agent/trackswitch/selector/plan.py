@@ -5,11 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from trackswitch.bank.members import MEMBERS
+from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.selector.evidence import FEATURES
 from trackswitch.selector.predictors import PaperPredictor, Predictor, ScenePredictor
-from trackswitch.settings import Tracking
+from trackswitch.tracking.registry import MEMBERS
 from trackswitch_models import paper
 from trackswitch_models.card import SHIPPED, read_card
 from trackswitch_models.selectors import Models

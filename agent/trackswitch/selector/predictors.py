@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackswitch.bank.finds import Finds
-from trackswitch.bank.members import FUSED, MEMBERS
-from trackswitch.book import Book
-from trackswitch.quality import Measures
-from trackswitch.scene import Scene
+from trackswitch.detection.detections import Detections
+from trackswitch.picture.quality import Measures
+from trackswitch.picture.scene import Scene
 from trackswitch.selector import evidence
 from trackswitch.selector.evidence import INFORMED, PICTURE, TRACKS, Tallier
 from trackswitch.selector.trials import RUNS
 from trackswitch.selector.window import Window
+from trackswitch.tracking.registry import FUSED, MEMBERS
+from trackswitch.tracking.store import TrackStore
 from trackswitch_models.selectors import Models
 
 SUDDEN_S = 1.0
@@ -49,7 +49,7 @@ class Predictor:
     reads_finds = False
     """Then finders that are not running are given a trial now and then."""
 
-    def notice(self, count: int, found: Mapping[str, Finds], source: str, book: Book) -> None:
+    def notice(self, count: int, found: Mapping[str, Detections], source: str, book: TrackStore) -> None:
         """Finds have arrived, by source. The book has taken those of `source`."""
 
     def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
@@ -92,7 +92,7 @@ class SceneFeatures(Predictor):
         self._seen, self._pts, self._objects, self._tracking = Window(window), -math.inf, False, False
         self._running, self._objects_pts, self._present = "", -math.inf, Window(PRESENT_S)
 
-    def notice(self, count: int, found: Mapping[str, Finds], source: str, book: Book) -> None:
+    def notice(self, count: int, found: Mapping[str, Detections], source: str, book: TrackStore) -> None:
         self._running = source
         for name, finds in found.items():
             if name != FUSED:

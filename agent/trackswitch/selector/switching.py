@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from trackswitch.bank.members import MEMBERS
+from trackswitch.config.tracking import Tracking
 from trackswitch.messages import Switch
 from trackswitch.selector.predictors import Forecast
-from trackswitch.settings import Tracking
+from trackswitch.tracking.registry import MEMBERS
 
 FIRST_DECISION_S = 0.6
 RELIABLE_F, RELIABLE_AGAIN_F = 0.45, 0.5

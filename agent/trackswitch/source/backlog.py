@@ -1,6 +1,6 @@
 """Catching up when a box cannot even decode as fast as a camera sends."""
 
-MOST_LAG_S = 1.0
+MAX_LAG_S = 1.0
 MEMORY_S = 2.0
 
 
@@ -25,9 +25,9 @@ class Backlog:
             behind = self._busy > (0.6 if stamp else 0.9)
             self._lag_s = max(self._lag_s + elapsed - played, 0) if behind or self._skipping else 0
         self._last = now, stamp
-        if self._lag_s > MOST_LAG_S and not self._skipping:
+        if self._lag_s > MAX_LAG_S and not self._skipping:
             self._skipping = True
-        elif is_key and self._skipping and (self._lag_s <= MOST_LAG_S / 2 or self._busy < 0.5):
+        elif is_key and self._skipping and (self._lag_s <= MAX_LAG_S / 2 or self._busy < 0.5):
             self._skipping, self._lag_s = False, 0.0
         self._skipped += self._skipping
         return self._skipping

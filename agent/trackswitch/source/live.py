@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 import av
 from av.container import InputContainer
 
+from trackswitch.config.reading import Reading
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import check_size
+from trackswitch.picture.frame import check_size
 from trackswitch.source.address import Address
 from trackswitch.source.backlog import Backlog
 from trackswitch.source.container import open_input
@@ -21,7 +22,6 @@ from trackswitch.source.geometry import StreamGeometry
 from trackswitch.source.hardware import accelerator, decoder_name
 from trackswitch.source.image_folder import SUFFIXES
 from trackswitch.source.picture import Picture, SourceError
-from trackswitch.source.settings import Reading
 from trackswitch.source.tls import certificate_fault, tls_options
 
 KEY_FRAME_WAIT_S = 300.0

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import Frame, display_size
+from trackswitch.picture.frame import Frame, display_size
 from trackswitch.source.geometry import Geometry
 
 

@@ -4,12 +4,12 @@ import threading
 import time
 from collections.abc import Generator
 
+from trackswitch.config.reading import Reading
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.picture import Picture, SourceError
 from trackswitch.source.recording import Recording
-from trackswitch.source.settings import Reading
 
-MOST_LATE_S = 0.25
+MAX_LATE_S = 0.25
 """After a longer hold-up the file plays on from where it is, and does not rush to catch up."""
 
 
@@ -22,7 +22,7 @@ def play(path: str, reading: Reading, stop: threading.Event) -> Generator[Pictur
             start = played
             for pts, picture in recording.pictures():
                 now, stamp = time.monotonic(), start + pts
-                if began is None or now - began - stamp > MOST_LATE_S:
+                if began is None or now - began - stamp > MAX_LATE_S:
                     began = now - stamp
                 if stop.wait(began + stamp - now):
                     return

@@ -7,15 +7,15 @@ from collections.abc import Generator
 import numpy as np
 from msgspec import Struct
 
+from trackswitch.config.reading import Reading
 from trackswitch.source.address import Address
 from trackswitch.source.live import LiveSource
 from trackswitch.source.picture import Picture
 from trackswitch.source.recording import Recording
-from trackswitch.source.settings import Reading
 from trackswitch.source.timeline import Timeline
 
-LEAST_S = 2.0
-MOST_S = 12.0
+MIN_S = 2.0
+MAX_S = 12.0
 
 
 class Probe(Struct):
@@ -37,7 +37,7 @@ def probe(address: Address, reading: Reading) -> tuple[Probe, np.ndarray]:
             times.append(pts)
             if picture.decoded.key_frame:
                 keys.append(len(times))
-            if pts >= (LEAST_S if len(keys) > 1 else MOST_S):
+            if pts >= (MIN_S if len(keys) > 1 else MAX_S):
                 break
     frame, image = picture.to_frame(0, 0), picture.for_display()
     settled = times[len(times) // 4 :]  # the first frames may come in a burst
@@ -47,7 +47,7 @@ def probe(address: Address, reading: Reading) -> tuple[Probe, np.ndarray]:
 
 
 def _timed(source: LiveSource) -> Generator[tuple[float, Picture], None, None]:
-    timeline, last = Timeline(LEAST_S), 0.0
+    timeline, last = Timeline(MIN_S), 0.0
     with contextlib.closing(source.pictures()) as pictures:
         for picture in pictures:
             step, last = time.monotonic() - last, time.monotonic()

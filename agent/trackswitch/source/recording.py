@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import Frame
+from trackswitch.picture.frame import Frame
 from trackswitch.source.address import may_hold_password
 from trackswitch.source.image_folder import ImageFolder
 from trackswitch.source.picture import Picture

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from trackswitch.frame import Frame
+from trackswitch.picture.frame import Frame
 
 SLOTS = 6
 STALE_S = 0.25

@@ -5,7 +5,7 @@ import math
 RESYNC_S = 1.0
 RESYNC_FRAMES = 3
 """Stamps that slip are followed again once they are far off or rise steadily. Sooner, the clock would run fast."""
-LEAST_STEP_S = 0.001
+MIN_STEP_S = 0.001
 
 
 class Timeline:
@@ -24,12 +24,12 @@ class Timeline:
 
     def place(self, stamp: float | None, expected_step: float) -> float:
         """The pts of a frame that is stamped `stamp` and was expected `expected_step` seconds after the last."""
-        pts = 0.0 if self._last is None else self._last + max(expected_step, LEAST_STEP_S)
+        pts = 0.0 if self._last is None else self._last + max(expected_step, MIN_STEP_S)
         if stamp is not None:
             self._stamp, self._rising = stamp, self._rising + 1 if stamp > self._stamp else 0
             if self._offset is None or self._last is None:
                 self._offset = pts - stamp
-            elif self._last + LEAST_STEP_S / 2 < (stamped := stamp + self._offset) < pts + self._greatest_lead_s:
+            elif self._last + MIN_STEP_S / 2 < (stamped := stamp + self._offset) < pts + self._greatest_lead_s:
                 pts = stamped
             elif abs(stamped - pts) > RESYNC_S or self._rising >= RESYNC_FRAMES:
                 self._offset = pts - stamp

@@ -6,8 +6,8 @@ import ssl
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from trackswitch.config.reading import Reading
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.settings import Reading
 
 PORTS = {"https": 443, "rtsps": 322, "rtmps": 443}
 BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import check_size
+from trackswitch.picture.frame import check_size
 from trackswitch.source.container import open_input
 from trackswitch.source.geometry import StreamGeometry
 from trackswitch.source.picture import Picture

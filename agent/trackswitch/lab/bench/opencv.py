@@ -15,14 +15,14 @@ CLASSES = {
     "medianflow": "TrackerMedianFlow",
     "boosting": "TrackerBoosting",
 }
-LEAST_SIDE = {"mil": 5, "boosting": 5, "tld": 5}
+MIN_SIDE = {"mil": 5, "boosting": 5, "tld": 5}
 """On a smaller box they may never return: MIL and Boosting search without end for a feature that fits in it."""
 _LIBC = ctypes.CDLL(None)
 
 
 class OpenCvTarget:
     def __init__(self, name: str) -> None:
-        self._least_side = LEAST_SIDE.get(name, 1)
+        self._least_side = MIN_SIDE.get(name, 1)
         self._frames = 0
         self._seed()
         self._tracker = (getattr(cv2, CLASSES[name], None) or getattr(cv2.legacy, CLASSES[name])).create()

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.lab.bench.case import Case
 from trackswitch.lab.bench.trackers import Entrant, choose_trackers
 from trackswitch.lab.distortions.versions import REFERENCE, Version
 from trackswitch.lab.labels.rows import FLAG, FRAME, ID
 from trackswitch.lab.sequence import Sequence, open_sequence
-from trackswitch.settings import Tracking
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from trackswitch.lab.bench import chart
 from trackswitch.lab.bench.case import Case, boxes_at, sample_frame
 from trackswitch.lab.bench.chart import Chart, line_chart
 from trackswitch.lab.bench.store import Store
-from trackswitch.lab.bench.summary import BROKEN_BELOW, LEAST_REFERENCE, Summary
+from trackswitch.lab.bench.summary import BROKEN_BELOW, MIN_REFERENCE, Summary
 from trackswitch.lab.distortions.versions import FAMILIES, REFERENCE, Version
 from trackswitch.lab.labels.rows import FLAG
 from trackswitch.lab.scoring.files import TITLES
@@ -52,7 +52,7 @@ def report_html(summary: Summary, store: Store) -> str:
         samples=_samples(summary, store),
         failures=[run for run in summary.runs if run.error],
         broken_below=BROKEN_BELOW,
-        least_reference=LEAST_REFERENCE,
+        least_reference=MIN_REFERENCE,
         level=level_text,
         release=release("trackswitch"),
     )

@@ -7,7 +7,7 @@ import msgspec
 
 from trackswitch.errors import TrackswitchError
 from trackswitch.lab.bench.case import Case, Outcome, Run
-from trackswitch.offline.outputs import replacing
+from trackswitch.store.files import replacing
 
 FORMAT = 1
 MARKER = "bench.json"

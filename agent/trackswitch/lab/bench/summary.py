@@ -11,7 +11,7 @@ from trackswitch.lab.distortions.versions import FAMILIES, REFERENCE, Version
 
 BROKEN_BELOW = 0.5
 """A tracker is broken at a level where it keeps less than this fraction of its accuracy on the reference."""
-LEAST_REFERENCE = 5.0
+MIN_REFERENCE = 5.0
 """Below this accuracy on the reference there is nothing to lose, and ratios to it are noise."""
 
 
@@ -36,7 +36,7 @@ class Standing:
     @property
     def loss_rate(self) -> float | None:
         """The mean of (reference - version) / reference. It is negative where distortion helped."""
-        return 100 * (1 - self.distorted / self.reference) if self.reference >= LEAST_REFERENCE else None
+        return 100 * (1 - self.distorted / self.reference) if self.reference >= MIN_REFERENCE else None
 
 
 class Summary:
@@ -80,7 +80,7 @@ class Summary:
     def breaks(self, tracker: str, family: str) -> list[Break]:
         """The mildest level on each slope at which the tracker is broken."""
         reference, found = self.accuracy(tracker, REFERENCE), []
-        for slope in self.slopes(family) if reference >= LEAST_REFERENCE else []:
+        for slope in self.slopes(family) if reference >= MIN_REFERENCE else []:
             broken = [self.accuracy(tracker, version) < BROKEN_BELOW * reference for version in slope]
             if any(broken):
                 first = broken.index(True)

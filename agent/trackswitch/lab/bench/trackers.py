@@ -16,14 +16,14 @@ import numpy as np
 
 import trackswitch
 import trackswitch_kernels
-from trackswitch.bank.members import MEMBERS
-from trackswitch.bank.single import MeanShiftTarget, ParticleTarget
+from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
-from trackswitch.frame import Frame
 from trackswitch.lab.bench import opencv
-from trackswitch.offline.rows import CLASSES
+from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Pipeline
-from trackswitch.settings import Tracking
+from trackswitch.store.rows import CLASSES
+from trackswitch.tracking.registry import MEMBERS
+from trackswitch.tracking.single import MeanShiftTarget, ParticleTarget
 from trackswitch.warmup import warm_up
 
 OUR_TARGET_TRACKERS = {"ms": MeanShiftTarget, "pf": ParticleTarget}

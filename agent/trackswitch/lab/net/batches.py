@@ -18,7 +18,7 @@ REAL_SHARE, NIGHT_SHARE = 0.4, 0.07
 FIRST_FRAME_SHARE = 0.02
 USES = 6
 MARGIN = 16
-LEAST_IN_VIEW = 0.25
+MIN_IN_VIEW = 0.25
 CASTS: list[tuple[list[Family], float]] = [
     (["upright"], 0.53), (["overhead"], 0.12), (["vehicle"], 0.25), (["upright", "vehicle"], 0.1),
 ]  # fmt: skip
@@ -102,7 +102,7 @@ class Batches:
             planes[1:] = planes[PICTURE]
         whole = area(boxes)
         boxes[:, :4] = np.clip(boxes[:, :4] - (left, top, left, top), 0, self._size * 2)
-        boxes[:, 5] *= (area(boxes) > LEAST_IN_VIEW * whole) & (boxes[:, 2:4] - boxes[:, :2] >= 4).all(1)
+        boxes[:, 5] *= (area(boxes) > MIN_IN_VIEW * whole) & (boxes[:, 2:4] - boxes[:, :2] >= 4).all(1)
         return planes, boxes[area(boxes) > 0], sample.unlabelled_below
 
     def batch(self, count: int) -> Batch:

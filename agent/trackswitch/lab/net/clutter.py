@@ -5,14 +5,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from trackswitch.frame import Frame
 from trackswitch.lab.net.cutouts import tighten
 from trackswitch.lab.simulator import Scene
 from trackswitch.lab.simulator.backdrop import Setting
 from trackswitch.lab.simulator.camera import View
 from trackswitch.lab.simulator.nuisances import NUISANCES
 from trackswitch.lab.simulator.paint import Shape, clouds, rasterise, tint
-from trackswitch.scene import Scene as LearntScene
+from trackswitch.picture.frame import Frame
+from trackswitch.picture.scene import Scene as LearntScene
 
 SIZE = 384, 320
 _VIEWS: list[View] = ["side", "oblique", "oblique", "overhead"]

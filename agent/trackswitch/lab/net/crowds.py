@@ -20,7 +20,7 @@ SIZES: dict[Family, tuple[int, int, int]] = {
     "vehicle": (12, 38, 150),
 }
 """The least, commonest and greatest size in pixels: a height for upright people, else the root of the area."""
-LEAST_VISIBLE = 0.25
+MIN_VISIBLE = 0.25
 
 
 @dataclass(slots=True)
@@ -198,7 +198,7 @@ def _label(sample: Sample, members: list[_Member]) -> None:
         hidden = cover[window(box)]
         own = member.now[max(-sprite.top, 0) :, max(-sprite.left, 0) :, 3][: len(hidden), : hidden.shape[1]] >> 7
         if member.label is not None and own.size:
-            rows.append([*box, member.label, np.count_nonzero(own > hidden) > LEAST_VISIBLE * np.count_nonzero(own)])
+            rows.append([*box, member.label, np.count_nonzero(own > hidden) > MIN_VISIBLE * np.count_nonzero(own)])
         hidden |= own
     for box in sample.boxes:
         if (hidden := cover[window(box)]).size and np.count_nonzero(hidden) > 0.6 * hidden.size:

@@ -10,7 +10,7 @@ import numpy as np
 from trackswitch.lab.net import clutter
 from trackswitch.lab.net.cutouts import Cutout, Family, cut_from, draw, graft, weather
 from trackswitch.lab.net.footage import Clip, load_clips
-from trackswitch.offline.outputs import replacing
+from trackswitch.store.files import replacing
 
 T = TypeVar("T")
 DRAWN: dict[Family, int] = {"upright": 4000, "overhead": 800, "vehicle": 1500}

@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from trackswitch.offline.outputs import replacing
+from trackswitch.store.files import replacing
 from trackswitch_kernels.net import CHANNELS
 from trackswitch_models.net import CLASSES, FORMAT, STRIDES
 

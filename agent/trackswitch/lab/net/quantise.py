@@ -8,7 +8,7 @@ from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantTy
 
 from trackswitch.lab.net.batches import Batches
 from trackswitch.lab.net.material import Material
-from trackswitch.offline.outputs import replacing
+from trackswitch.store.files import replacing
 
 SAMPLES = 96
 

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from transformers import DetrForObjectDetection
 
-from trackswitch.offline.outputs import replacing
 from trackswitch.source.recording import Recording
+from trackswitch.store.files import replacing
 
 TEACHER = "facebook/detr-resnet-50"
 COCO_PERSON = [1]
 COCO_VEHICLE = [3, 4, 6, 8]  # car, motorcycle, bus, truck
-LEAST_SCORE = 0.15
+MIN_SCORE = 0.15
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def _look(model: DetrForObjectDetection, rgb: np.ndarray, width: int) -> np.ndar
     scores = np.stack([chances[:, COCO_PERSON].sum(1), chances[:, COCO_VEHICLE].sum(1)], 1)
     centre, half = boxes[:, :2] * size, boxes[:, 2:] * size / 2
     rows = np.column_stack([centre - half, centre + half, scores.max(1), scores.argmax(1)])
-    return rows[rows[:, 4] >= LEAST_SCORE]
+    return rows[rows[:, 4] >= MIN_SCORE]
 
 
 def label(videos: list[Path], folder: Path) -> None:

@@ -15,7 +15,7 @@ from trackswitch.lab.net.loss import detection_loss
 from trackswitch.lab.net.material import Material
 from trackswitch.lab.net.model import Detector
 from trackswitch.lab.net.muon import Muon
-from trackswitch.offline.outputs import replacing
+from trackswitch.store.files import replacing
 
 CROPS = [((256, 192), 13, 500), ((224, 288), 10, 200)]
 """Size, batch and pool. Every fourth step takes the tall one, which holds people close to the camera."""

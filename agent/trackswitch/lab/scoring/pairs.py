@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from trackswitch.assignment import solver
 from trackswitch.lab.labels.rows import BOX, FRAME, ID, LEFT, WIDTH
+from trackswitch.tracking.assignment import solver
 
 CHUNK = 1 << 16
 """Candidate pairs examined at once."""

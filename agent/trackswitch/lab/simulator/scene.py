@@ -16,7 +16,7 @@ from trackswitch.lab.simulator.paint import extent, rasterise, shadow
 
 Effect = Callable[[np.ndarray, float], np.ndarray]
 """Takes a BGR image and its time in seconds, and gives the image to write."""
-LEAST_IN_VIEW = 0.3
+MIN_IN_VIEW = 0.3
 """An object with less of its box in the picture is marked to be ignored."""
 
 
@@ -91,7 +91,7 @@ class Scene:
                 box = np.clip(whole, 0, self.size * 2)
                 span = box[2:] - box[:2]
                 if span.min() >= 1:
-                    counted = span.prod() >= LEAST_IN_VIEW * (whole[2:] - whole[:2]).prod()
+                    counted = span.prod() >= MIN_IN_VIEW * (whole[2:] - whole[:2]).prod()
                     rows.append([number, *box[:2], *span, counted, player.label])
         return np.array(rows, float).reshape(-1, 7)
 

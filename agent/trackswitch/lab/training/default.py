@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from trackswitch.bank.members import MEMBERS
+from trackswitch.config.tracking import Tracking
 from trackswitch.lab.scoring import frame_counts
 from trackswitch.lab.sequence import Sequence
 from trackswitch.lab.training.runs import run_side_by_side
+from trackswitch.picture.quality import Measures
+from trackswitch.picture.scene import Scene
 from trackswitch.pipeline import Pipeline
-from trackswitch.quality import Measures
-from trackswitch.scene import Scene
 from trackswitch.selector.evidence import TRENDS
 from trackswitch.selector.predictors import SUDDEN_S, Forecast, SceneFeatures, blend
-from trackswitch.settings import Tracking
+from trackswitch.tracking.registry import MEMBERS
 from trackswitch_models import fitting
 from trackswitch_models.errors import ModelError
 

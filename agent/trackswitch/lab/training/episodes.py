@@ -9,11 +9,11 @@ from functools import partial
 import cv2
 import numpy as np
 
+from trackswitch.lab.distortions import effects
 from trackswitch.lab.distortions.versions import Version, distort
 from trackswitch.lab.labels.rows import FRAME
 from trackswitch.lab.sequence import Sequence
 from trackswitch.lab.simulator import Scene, random_scene
-from trackswitch.lab.tampering import effects
 
 SECONDS = 14
 RATES = (3, 5, 7, 10, 12.5, 25)

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trackswitch.config.tracking import Tracking
 from trackswitch.lab.distortions.versions import REFERENCE, Version
 from trackswitch.lab.scoring import frame_counts
 from trackswitch.lab.sequence import Sequence
 from trackswitch.lab.training.runs import run_side_by_side
+from trackswitch.picture.quality import Measures
+from trackswitch.picture.scene import Scene
 from trackswitch.pipeline import Pipeline
-from trackswitch.quality import Measures
-from trackswitch.scene import Scene
 from trackswitch.selector.plan import PAPER_TRACKERS
 from trackswitch.selector.predictors import Forecast, Predictor, paper_features
-from trackswitch.settings import Tracking
 from trackswitch_models import fitting
 
 TRACKERS = PAPER_TRACKERS

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from typing import Literal
 
+from trackswitch.config.tracking import Tracking
 from trackswitch.lab.scoring import score
 from trackswitch.lab.simulator import random_scene
 from trackswitch.lab.training.episodes import as_sequence
 from trackswitch.lab.training.runs import run_side_by_side
 from trackswitch.pipeline import Pipeline
 from trackswitch.selector.predictors import Predictor
-from trackswitch.settings import Tracking
 
 
 def probe(trackers: Collection[str], profile: Literal["default", "paper"]) -> dict[str, float]:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from trackswitch.frame import Frame
-from trackswitch.offline.rows import mot_rows
+from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Pipeline
+from trackswitch.store.rows import mot_rows
 
 
 def run_side_by_side(frames: Iterable[Frame], pipelines: Mapping[str, Pipeline]) -> dict[str, np.ndarray]:

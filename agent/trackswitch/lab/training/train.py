@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
+from trackswitch.cli.progress import with_progress
 from trackswitch.errors import TrackswitchError
 from trackswitch.lab.distortions.versions import distort
 from trackswitch.lab.sequence import Sequence
 from trackswitch.lab.training import default, episodes, paper
 from trackswitch.lab.training.probe import probe
-from trackswitch.progress import with_progress
 from trackswitch.selector.evidence import FEATURES
 from trackswitch_models.card import CARD, Card
 from trackswitch_models.net import Net, trained_on

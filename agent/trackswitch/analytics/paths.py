@@ -1,0 +1,106 @@
+"""Tells objects from things that sway in one place, such as a flag, by the path that each takes.
+
+Positions are a box's centre, in picture heights. Distances are in object sizes (the square root of the box's area).
+"""
+
+import math
+from collections.abc import Container
+from dataclasses import dataclass
+
+from trackswitch.config.shapes import Point
+from trackswitch.messages import Tracks
+
+TRAVEL, MAX_TRAVEL = 2.0, 0.4
+"""Nothing that is fixed at one end gets this far from where it began: in sizes, and at most in picture heights."""
+SWING = 0.25
+"""Coming back by this much is a swing."""
+STILL, STILL_S = 0.08, 1.5
+STEADY_S, MAX_STEADY_S = 3.5, 30.0
+"""How long an object must go without a swing. Each swing so far adds as much again."""
+MAX_SWINGS = 6
+"""After so many in one place, what was taken for an object must prove itself again."""
+SWING_MEMORY_S = 10.0
+"""A path is forgiven one swing in this time."""
+SIZE_MEMORY_S = 2.0
+MAX_STEP_S = 1.0
+"""Time out of sight beyond this proves nothing."""
+HEIR_S, HEIR_REACH = 1.5, 1.0
+"""A new track this soon after, and this near to, one that vanished may be the same object under a new id."""
+UNSEEN_S = 30.0
+"""How long a path is kept. A thing that sways keeps its path for this long, whatever its ids."""
+
+
+@dataclass(slots=True)
+class _Path:
+    home: Point
+    """Where it began, or last travelled to."""
+    turn: Point
+    """Where its last swing began."""
+    far: Point
+    """The farthest that it has been from there."""
+    at: Point
+    size: float
+    seen: float
+    turned: float
+    swings: float = 0.0
+    real: bool = False
+
+    def move(self, at: Point, size: float, now: float) -> None:
+        self.turned += max(now - self.seen - MAX_STEP_S, 0)
+        step_s = min(now - self.seen, MAX_STEP_S)
+        self.swings = max(self.swings - step_s / SWING_MEMORY_S, 0)
+        self.size += (size - self.size) * step_s / SIZE_MEMORY_S
+        self.at, self.seen = at, now
+        reach = math.dist(self.turn, self.far)
+        if math.dist(self.turn, at) >= reach:
+            self.far, reach = at, math.dist(self.turn, at)
+        elif math.dist(self.far, at) > SWING * self.size:
+            self.turn, self.far, self.turned, self.swings = self.far, at, now, self.swings + 1
+        if math.dist(self.home, at) >= min(TRAVEL * self.size, MAX_TRAVEL):
+            self.home, self.swings, self.real = at, 0, True
+        elif self.real:
+            self.real = self.swings < MAX_SWINGS
+        else:
+            still = not self.swings and reach < STILL * self.size
+            if now - self.turned >= (STILL_S if still else min(STEADY_S * (1 + self.swings), MAX_STEADY_S)):
+                self.swings, self.real = 0, True
+
+    def passed(self, now: float) -> bool:
+        """It vanished its own size from where it began, with no more than a stumble, and has not come back."""
+        return self.swings <= 2 and now - self.seen > STEADY_S and math.dist(self.home, self.at) >= self.size
+
+
+class Paths:
+    def __init__(self) -> None:
+        self._paths: dict[int, _Path] = {}
+
+    def update(self, tracks: Tracks) -> set[int]:
+        """Gives the ids that have proved to be objects: they travelled, held their course or kept still."""
+        now, seen = tracks.pts, {track.id: track for track in tracks.tracks if track.state != "occluded"}
+        for track in seen.values():
+            left, top, width, height = (side / tracks.height for side in track.box)
+            at, size = (left + width / 2, top + height / 2), abs(width * height) ** 0.5
+            if track.id not in self._paths:
+                self._paths[track.id] = self._inherit(seen, at, size, now) or _Path(at, at, at, at, size, now, now)
+            self._paths[track.id].move(at, size, now)
+        self._paths = {id: path for id, path in self._paths.items() if now - path.seen < UNSEEN_S}
+        return self._real(now)
+
+    def close(self) -> set[int]:
+        """The same, now that every track has vanished for good."""
+        real, self._paths = self._real(math.inf), {}
+        return real
+
+    def _real(self, now: float) -> set[int]:
+        return {id for id, path in self._paths.items() if path.real or path.passed(now)}
+
+    def _inherit(self, seen: Container[int], at: Point, size: float, now: float) -> _Path | None:
+        """Takes the path of the nearest track that has vanished."""
+        distances = {
+            id: distance
+            for id, path in self._paths.items()
+            if id not in seen
+            and (now - path.seen <= HEIR_S if path.real else not path.passed(now))
+            and (distance := math.dist(path.at, at)) <= (HEIR_REACH if path.real else TRAVEL) * max(size, path.size)
+        }
+        return self._paths.pop(min(distances, key=distances.__getitem__)) if distances else None

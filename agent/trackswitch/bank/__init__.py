@@ -1,1 +1,0 @@
-"""The trackers. Each pairs a finder, which proposes boxes, with a way of carrying tracks between finds."""

@@ -1,0 +1,52 @@
+"""One pass over a recording, writing what was asked for."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from trackswitch.analytics.classes import resolve_shape_classes
+from trackswitch.cli.offline.journal import Journal
+from trackswitch.cli.offline.render import Renderer
+from trackswitch.cli.progress import with_progress
+from trackswitch.config.monitoring import Monitoring
+from trackswitch.config.tracking import Tracking
+from trackswitch.pipeline import Pipeline
+from trackswitch.source.recording import DamagedError, Recording
+from trackswitch.store.files import replacing
+from trackswitch.store.rows import ROW, mot_rows
+
+
+def track_recording(
+    recording: Recording,
+    tracking: Tracking,
+    monitoring: Monitoring,
+    camera: str,
+    out: Path,
+    messages: Path | None = None,
+    render: Path | None = None,
+) -> None:
+    """Of a damaged recording, what could be decoded is written before the damage is reported."""
+    damage = None
+    with ExitStack() as stack:
+        pipeline = stack.enter_context(closing(Pipeline(tracking, ignore=monitoring.ignore)))
+        resolve_shape_classes(monitoring, pipeline.labels)
+        rows = stack.enter_context(stack.enter_context(replacing(out)).open("w"))
+        journal = renderer = None
+        if messages:
+            file = stack.enter_context(stack.enter_context(replacing(messages)).open("wb"))
+            journal = Journal(file, camera, monitoring, recording.path.stat().st_mtime)
+        if render:
+            renderer = stack.enter_context(closing(Renderer(stack.enter_context(replacing(render)), recording.rate)))
+        try:
+            for frame in with_progress(recording, recording.length, recording.path.name):
+                analysis = pipeline.process(frame)
+                rows.writelines(ROW % row for row in mot_rows(analysis.tracks))
+                if journal:
+                    journal.add(frame, analysis, pipeline.learning)
+                if renderer:
+                    renderer.add(frame, analysis.tracks)
+        except DamagedError as error:
+            damage = error
+        if journal:
+            journal.end(pipeline.interrupt())
+    if damage:
+        raise damage

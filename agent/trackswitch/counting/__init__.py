@@ -1,1 +1,0 @@
-"""Zones and counting lines over a camera's tracks."""

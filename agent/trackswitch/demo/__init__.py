@@ -1,1 +1,0 @@
-"""`trackswitch demo`: simulated cameras through the real daemon, shown in the terminal and on the dashboard."""

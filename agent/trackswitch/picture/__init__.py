@@ -1,0 +1,1 @@
+"""Frames, their quality, and the conditioned working picture with its background and foreground."""

@@ -1,0 +1,162 @@
+"""Keeps each camera's learnt baseline and line totals across restarts."""
+
+import contextlib
+import functools
+import hashlib
+import hmac
+import logging
+import os
+import secrets
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from trackswitch.analytics.monitor import Monitor
+from trackswitch.messages import LineTotals
+from trackswitch.store import formats
+
+log = logging.getLogger(__name__)
+File = TypeVar("File")
+
+NORMAL_EVERY_S = 600.0
+"""The baseline drifts slowly, and an edge box's flash wears."""
+
+
+def default_folder() -> Path:
+    if systemd := os.environ.get("STATE_DIRECTORY"):
+        return Path(systemd.split(":")[0])
+    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111 (never raises)
+    return Path(home, "trackswitch")
+
+
+def unnamed_key(name: str, source: str) -> str:
+    """`cam1` is whatever came first on the command line, so its state belongs to its source."""
+    return f"{name}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:12]}"
+
+
+@dataclass(slots=True)
+class _Saved:
+    totals: dict[str, LineTotals]
+    revision: int
+    baseline_at: float
+    unread: set[str] = field(default_factory=set)
+    """`lines` or `normal`, while that file is there but cannot be read. It is not written until it has been."""
+
+
+class StateFolder:
+    """Trouble with the folder is logged once and never stops a camera."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._saved: dict[str, _Saved] = {}
+        self._failing = False
+
+    def seal(self, digest: str) -> str:
+        """A stand-in for `digest` that changes with it, but that no one can work out without this folder."""
+        return hmac.new(self._secret, digest.encode(), "sha256").hexdigest()
+
+    @functools.cached_property
+    def _secret(self) -> bytes:
+        """Where it cannot be kept, it lasts for this run."""
+        path, secret = self.path / "secret", secrets.token_bytes(32)
+        with contextlib.suppress(OSError):
+            if path.exists() and len(kept := path.read_bytes()) == len(secret):
+                return kept
+            write_atomically(path, secret)
+        return secret
+
+    def restore(self, key: str, monitor: Monitor) -> None:
+        with self._lock:
+            saved = self._saved[key] = _Saved({}, monitor.baseline_revision, time.monotonic(), {"lines", "normal"})
+            for error in self._catch_up(key, monitor, saved):
+                log.warning("a state file cannot be read, so it is left as it is and tried again: %s", error)
+
+    def save(self, key: str, monitor: Monitor, final: bool = False) -> None:
+        """Writes whatever is due. Call it about once a second, off the frame's path."""
+        with self._lock:
+            now = time.monotonic()
+            saved = self._saved.setdefault(key, _Saved({}, 0, now))
+            self._catch_up(key, monitor, saved)
+            totals, revision = monitor.copy_totals(), monitor.baseline_revision
+            due = totals != saved.totals and "lines" not in saved.unread
+            if due and self._write(f"{key}.lines.json", formats.TotalsFile(1, totals)):
+                saved.totals = totals
+            due = final or revision != saved.revision or now - saved.baseline_at > NORMAL_EVERY_S
+            if due and "normal" not in saved.unread:
+                baseline = monitor.copy_baseline()
+                if not baseline.views or self._write(f"{key}.normal.json", formats.BaselineFile(1, baseline)):
+                    saved.revision, saved.baseline_at = revision, now
+
+    def _catch_up(self, key: str, monitor: Monitor, saved: _Saved) -> list[OSError]:
+        """Reads what is still unread, and adds what was counted meanwhile. Gives the errors that remain."""
+        errors = []
+        for kind in sorted(saved.unread):
+            path = self.path / f"{key}.{kind}.json"
+            try:
+                if kind == "lines" and (totals := self._read(path, formats.decode_totals)):
+                    saved.totals = totals.lines
+                    monitor.restore(monitor.copy_baseline(), _added(totals.lines, monitor.copy_totals()))
+                elif kind == "normal" and (baseline := self._read(path, formats.decode_baseline)):
+                    monitor.restore(baseline.baseline, monitor.copy_totals())
+                saved.unread.remove(kind)
+            except OSError as error:
+                errors.append(error)
+        return errors
+
+    def _read(self, path: Path, decode: Callable[[bytes], File]) -> File | None:
+        """A damaged file is set aside. An OSError may pass, so it is raised."""
+        try:
+            return decode(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (ValueError, msgspec.DecodeError) as error:
+            aside = path.rename(path.with_name(f"{path.name}.unreadable-{int(time.time())}"))
+            log.warning("starting afresh, because a state file cannot be read (%s). It is kept as %s", error, aside)
+            return None
+
+    def _write(self, name: str, content: msgspec.Struct) -> bool:
+        try:
+            write_atomically(self.path / name, formats.encode(content))
+        except OSError as error:
+            if not self._failing:
+                log.warning(
+                    "cannot write to %s (%s): a restart will lose counts and normals", self.path, error.strerror
+                )
+            self._failing = True
+        else:
+            self._failing = False
+        return not self._failing
+
+
+def _added(stored: dict[str, LineTotals], recent: dict[str, LineTotals]) -> dict[str, LineTotals]:
+    lines = {name: LineTotals(dict(line.totals), line.since) for name, line in stored.items()}
+    for name, line in recent.items():
+        totals = lines.setdefault(name, LineTotals({}, line.since)).totals
+        totals |= {way: totals.get(way, 0) + count for way, count in line.totals.items()}
+    return lines
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a power cut at any moment, the file is whole: either the old one or the new."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,0 +1,39 @@
+"""The files in the state folder. Every later release must read them, so a change here needs a new `version`."""
+
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from trackswitch.analytics.alarms.baseline import Baseline
+from trackswitch.messages import LineTotals
+
+
+class TotalsFile(msgspec.Struct):
+    version: Literal[1]
+    lines: dict[str, LineTotals]
+
+
+class BaselineFile(msgspec.Struct):
+    version: Literal[1]
+    baseline: Baseline = msgspec.field(name="normal")
+
+
+class _Array(msgspec.Struct):
+    shape: tuple[int, ...]
+    float32: bytes
+    """Little-endian, in base 64."""
+
+
+def _pack(array: np.ndarray) -> _Array:
+    return _Array(array.shape, array.astype("<f4").tobytes())
+
+
+def _unpack(_: type, packed: Any) -> np.ndarray:
+    array = msgspec.convert(packed, _Array)
+    return np.frombuffer(array.float32, "<f4").reshape(array.shape).astype(np.float32)
+
+
+encode = msgspec.json.Encoder(enc_hook=_pack).encode
+decode_totals = msgspec.json.Decoder(TotalsFile).decode
+decode_baseline = msgspec.json.Decoder(BaselineFile, dec_hook=_unpack).decode

@@ -1,0 +1,67 @@
+"""One of the daemon's endpoints, open."""
+
+from dataclasses import dataclass
+
+import zmq
+
+from trackswitch.transport.endpoint import Endpoint
+from trackswitch.transport.keys import Keyring
+from trackswitch.transport.link import Link
+
+QUEUED_MESSAGES = 1000
+QUEUED_PREVIEWS = 50
+"""What one slow subscriber can cost. Beyond it, that subscriber alone loses messages."""
+SEND_BUFFER = 64 * 1024
+"""Small, or the kernel would keep minutes of old messages for a slow link."""
+MAX_TOPICS = 10_000
+
+
+@dataclass(frozen=True)
+class Route:
+    """An endpoint with its keys as they were read, so that a reload sees a key that was added or withdrawn."""
+
+    endpoint: Endpoint
+    keyring: Keyring | None
+    previews: bool
+
+
+class PublishSocket:
+    def __init__(self, route: Route) -> None:
+        endpoint = route.endpoint
+        self.kinds = frozenset(("preview",) if route.previews else endpoint.kinds)
+        self.topics: tuple[bytes, ...] = ()
+        """What someone subscribes to. It is replaced whole, so any thread may read it."""
+        self._link = Link(zmq.XPUB, route.keyring, endpoint.heartbeat_s)
+        self.socket = self._link.socket
+        self.socket.xpub_verbose = 1  # report a second subscriber to a topic too
+        self.socket.immediate = 1  # nothing queues for a subscriber that is not there
+        self.socket.sndhwm = QUEUED_PREVIEWS if route.previews else QUEUED_MESSAGES
+        self.socket.sndbuf = SEND_BUFFER
+        self.socket.maxmsgsize = 4096  # a subscriber sends only handshakes and topics
+        try:
+            if endpoint.connect:
+                self.address = self._link.connect(endpoint.connect, endpoint.peer)
+            else:
+                self.address = self._link.bind(str(endpoint.bind))
+        except BaseException:
+            self._link.close()
+            raise
+
+    def read_subscription(self) -> bytes | None:
+        """Takes one notice from the socket, and gives its topic if it is a new subscription."""
+        notice = self.socket.recv()
+        topic, joined = notice[1:], notice[:1] == b"\1"
+        others = tuple(known for known in self.topics if known != topic)
+        self.topics = (*others[-MAX_TOPICS:], topic) if joined else others
+        return topic if joined else None
+
+    def send(self, *parts: bytes) -> None:
+        for part in parts[:-1]:
+            self.socket.send(part, zmq.SNDMORE)
+        self.socket.send(parts[-1])
+
+    def tend(self) -> None:
+        self._link.tend()
+
+    def close(self, linger_s: float = 0.0) -> None:
+        self._link.close(linger_s)

@@ -1,0 +1,140 @@
+"""The one thread that owns the daemon's sockets."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+
+import zmq
+
+from trackswitch.messages import Host, Message, Status, wire
+from trackswitch.messages.status import Preview
+from trackswitch.transport.connector import TEND_S
+from trackswitch.transport.mailbox import Mailbox
+from trackswitch.transport.publish_socket import PublishSocket, Route
+from trackswitch.transport.shield import Shield
+
+LINGER_S = 0.3
+GREETING_GAP_S = 0.05
+"""The least time between two repeats of `status` for newcomers, however many there are."""
+
+
+class Publisher:
+    """Its methods may be called from any thread. `send` never waits."""
+
+    def __init__(self, host: str | None, clock: Callable[[], float] = time.time) -> None:
+        self._stamper, self._clock = wire.Stamper(host), clock
+        self.host = self._stamper.host
+        self._sockets: dict[Route, PublishSocket] = {}
+        self._latest: dict[bytes, Status | Host] = {}
+        self._newcomers: set[bytes] = set()
+        self._mailbox, self._poller, self._shield = Mailbox(), zmq.Poller(), Shield("the publisher")
+        self._poller.register(self._mailbox.fileno, zmq.POLLIN)
+        self._running, self._greeted_at, self._tended_at = True, 0.0, 0.0
+        self.progress_at = time.monotonic()
+        self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
+        self._thread.start()
+
+    def addresses(self, previews: bool) -> list[str]:
+        return [publish_socket.address for route, publish_socket in self._sockets.items() if route.previews == previews]
+
+    def route(self, routes: Sequence[Route]) -> None:
+        """Opens and closes endpoints to match `routes`. If one cannot be opened, the old ones are put back."""
+        done: Future[None] = Future()
+        self._mailbox.post(partial(self._reroute, routes, done))
+        done.result()
+
+    def send(self, camera: str | None, messages: Sequence[Message], when: float | None = None) -> None:
+        self._mailbox.post(partial(self._publish, camera, messages, when))
+
+    def wants_preview(self, camera: str) -> bool:
+        topic = f"preview/{self.host}/{camera}/".encode()
+        return any(
+            route.previews and topic.startswith(publish_socket.topics)
+            for route, publish_socket in self._sockets.items()
+        )
+
+    def send_preview(self, camera: str, header: Preview, jpeg: bytes) -> None:
+        self._mailbox.post(lambda: self._deliver(self._stamper.stamp(header, camera), jpeg))
+
+    def forget(self, camera: str) -> None:
+        """Stops telling newcomers of a camera that was removed."""
+        self._mailbox.post(lambda: self._latest.pop(f"status/{self.host}/{camera}/".encode(), None))
+
+    def close(self) -> None:
+        """Sends what is queued, without waiting long for a subscriber that is stuck."""
+        self._mailbox.post(lambda: setattr(self, "_running", False))
+        self._thread.join(1.5)
+
+    def _run(self) -> None:
+        while self._running:
+            with self._shield:
+                self._turn()
+        deadline = time.monotonic() + 3 * LINGER_S
+        for publish_socket in self._sockets.values():
+            publish_socket.close(LINGER_S if time.monotonic() < deadline else 0)
+        self._mailbox.close()
+
+    def _turn(self) -> None:
+        """Each step is shielded, so that one that keeps failing does not cost the others their turn."""
+        ready = dict(self._poller.poll(round(1000 * (GREETING_GAP_S if self._newcomers else TEND_S))))
+        for publish_socket in self._sockets.values():
+            with self._shield:
+                if publish_socket.socket in ready and (topic := publish_socket.read_subscription()) is not None:
+                    self._newcomers.add(topic)
+        for work in self._mailbox.take() if self._mailbox.fileno in ready else ():
+            with self._shield:
+                work()
+        self.progress_at = time.monotonic()
+        if self._newcomers and self.progress_at - self._greeted_at >= GREETING_GAP_S:
+            self._greet()
+        if self.progress_at - self._tended_at >= TEND_S:
+            self._tended_at = self.progress_at
+            for publish_socket in self._sockets.values():
+                with self._shield:
+                    publish_socket.tend()
+
+    def _greet(self) -> None:
+        """A repeat reaches the old subscribers too, so it is a new message with the next `seq`."""
+        wanted, self._newcomers, self._greeted_at = tuple(self._newcomers), set(), self.progress_at
+        for topic, message in list(self._latest.items()):
+            if topic.startswith(wanted):
+                self._publish(message.camera, [message], None)
+
+    def _publish(self, camera: str | None, messages: Sequence[Message], when: float | None) -> None:
+        for message in messages:
+            with self._shield:
+                self._deliver(self._stamper.stamp(message, camera, self._clock() if when is None else when))
+                if isinstance(message, Status | Host):
+                    self._latest[wire.topic(message)] = message
+
+    def _deliver(self, message: Message | Preview, *more: bytes) -> None:
+        topic, body = wire.topic(message), None
+        for publish_socket in self._sockets.values():
+            if message.kind in publish_socket.kinds:
+                body = body or wire.encode(message)
+                publish_socket.send(topic, body, *more)
+
+    def _reroute(self, routes: Sequence[Route], done: Future[None]) -> None:
+        before = list(self._sockets)
+        try:
+            try:
+                self._match(routes)
+            except Exception:
+                self._match(before)
+                raise
+            done.set_result(None)
+        except Exception as error:
+            done.set_exception(error)
+
+    def _match(self, routes: Sequence[Route]) -> None:
+        """The dictionary is replaced, never changed, as other threads read it."""
+        old, self._sockets = self._sockets, {route: self._sockets[route] for route in routes if route in self._sockets}
+        for route in old.keys() - self._sockets.keys():  # first, as a changed endpoint needs its port back
+            self._poller.unregister(old[route].socket)
+            old[route].close()
+        for route in routes:
+            if route not in self._sockets:
+                self._sockets = self._sockets | {route: PublishSocket(route)}
+                self._poller.register(self._sockets[route].socket, zmq.POLLIN)

@@ -1,0 +1,54 @@
+"""`PYTHONPATH=tests python -m benchmarks.experiments NAME FOOTAGE`"""
+
+import sys
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import cyclopts
+
+from benchmarks.experiments import levels, robustness
+from benchmarks.experiments.prediction import run_measures, run_selection, run_windows
+from benchmarks.experiments.setting import Setting
+from trackswitch.errors import TrackswitchError
+
+EXPERIMENTS = {
+    "levels": levels.run,
+    "robustness": robustness.run_fast,
+    "robustness-slow": robustness.run_slow,
+    "measures": run_measures,
+    "windows": run_windows,
+    "selection": run_selection,
+}
+
+
+def main(
+    name: Literal["levels", "robustness", "robustness-slow", "measures", "windows", "selection"],
+    footage: Path,
+    *,
+    figures: Path = Path("docs/figures"),
+    work: Path = Path("build/experiments"),
+    frames: int | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Remake one experiment of docs/papers.md.
+
+    Parameters
+    ----------
+    footage
+        The folder that holds single-object/ and train/.
+    work
+        Where runs are kept, so that an experiment can resume and share them with others.
+    frames
+        Use this many frames from the start of each clip, in place of the experiment's own number.
+    """
+    cv2.setNumThreads(1)
+    print(EXPERIMENTS[name](Setting(footage, figures, work, frames, jobs)))
+
+
+if __name__ == "__main__":
+    try:
+        cyclopts.run(main)
+    except (TrackswitchError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

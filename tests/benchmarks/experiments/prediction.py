@@ -1,0 +1,182 @@
+"""The performance-prediction paper's figures 2 and 4 and its table 1, on six clips of the CAVIAR lobby."""
+
+import itertools
+import math
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import joblib
+import numpy as np
+
+from benchmarks.experiments.setting import Setting, markdown
+from trackswitch.cli.progress import with_progress
+from trackswitch.lab.bench.trackers import our_code
+from trackswitch.lab.distortions.versions import Version, distort
+from trackswitch.lab.sequence import open_sequence
+from trackswitch.lab.training.paper import TRACKERS, VERSIONS, Sample, collect
+from trackswitch_models.fitting import fit_paper
+from trackswitch_models.paper import BINS, from_bins, to_bins
+
+CLIPS = ("Fight_OneManDown_234-347", "Walk1", "Walk2_295-634", "Walk2_800-1043", "Walk3_212-772", "Walk3_1096-1378")
+TEST_DENSITIES = (0.02, 0.05)
+"""From 0.1 up, all three trackers score nothing, and there is no choice to make."""
+MEASURES = ("Signal activity", "Edge entropy, bits", "MSSIM")
+WINDOWS = (1, *range(10, 201, 10))
+SELECTION_WINDOW = 80
+
+
+@dataclass(frozen=True)
+class Video:
+    """One clip at one density, with what predictors that never saw its recording say of each frame."""
+
+    clip: str
+    density: float
+    measured: dict[str, np.ndarray]
+    predicted: dict[str, np.ndarray]
+    commonest: dict[str, float]
+    """The middle of each tracker's commonest bin in training: the guess of a predictor that is blind."""
+
+    @property
+    def tested(self) -> bool:
+        return self.density in TEST_DENSITIES
+
+    def f(self, tracker: str) -> float:
+        return 100 * float(np.nanmean(self.measured[tracker]))
+
+    def estimate(self, tracker: str) -> float:
+        """As in the paper, the mean over the video's windows."""
+        values = self.predicted[tracker]
+        windows = np.split(values, range(SELECTION_WINDOW, len(values), SELECTION_WINDOW))
+        return 100 * fmean(window.mean() for window in windows)
+
+    def choice(self) -> str:
+        """Of level estimates, the first: cc, which is the cheapest."""
+        return max(TRACKERS, key=self.estimate)
+
+    def rank(self, tracker: str) -> int:
+        """From 1. Trackers that measure exactly alike share the better rank."""
+        return 1 + sum(self.f(other) > self.f(tracker) for other in TRACKERS)
+
+
+def run_measures(setting: Setting) -> str:
+    samples, densities = _samples(setting), [version.level for version in VERSIONS]
+    # The first frame has no frame before it, and so no MSSIM.
+    means = np.array([[samples[clip, density].features[1:].mean(0) for density in densities] for clip in CLIPS])
+    with setting.figure("measures", len(MEASURES)) as panels:
+        for column, (panel, title) in enumerate(zip(panels, MEASURES, strict=True)):
+            for clip, values in zip(CLIPS, means, strict=True):
+                panel.plot(densities, values[:, column], "o-", label=clip)
+            panel.set(title=title, xlabel="noise density")
+    rows = [[title, *(f"{value:.2f}" for value in row)] for title, row in zip(MEASURES, means.mean(0).T, strict=True)]
+    for tracker in TRACKERS:
+        f = (fmean(np.nanmean(samples[clip, density].f[tracker]) for clip in CLIPS) for density in densities)
+        rows.append([f"F of `{tracker}`", *(f"{100 * value:.1f}" for value in f)])
+    return markdown(["Noise density", *(f"{density:g}" for density in densities)], rows)
+
+
+def run_windows(setting: Setting) -> str:
+    videos, rows = [video for video in _videos(setting) if video.tested], []
+    shown = [WINDOWS.index(size) for size in (1, 20, 40, 70, 80, 140, 200)]
+    with setting.figure("windows", len(TRACKERS), same_scale=True) as panels:
+        for panel, tracker in zip(panels, TRACKERS, strict=True):
+            learnt = [(video.measured[tracker], video.predicted[tracker]) for video in videos]
+            blind = [
+                (f, np.full(len(f), video.commonest[tracker])) for video, (f, _) in zip(videos, learnt, strict=True)
+            ]
+            for name, pairs, style in (("predictor", learnt, "o-"), ("commonest bin in training", blind, "--")):
+                curve = [window_accuracy(pairs, size) for size in WINDOWS]
+                panel.plot(WINDOWS, curve, style, label=name)
+                rows.append([f"`{tracker}`, {name}", *(curve[place] for place in shown), WINDOWS[np.argmax(curve)]])
+            panel.set(title=tracker, xlabel="window, frames", ylim=(0, 100))
+        panels[0].set_ylabel("windows in the right bin, %")
+    return markdown(["Window, frames", *(str(WINDOWS[place]) for place in shown), "Best window"], rows)
+
+
+def window_accuracy(videos: list[tuple[np.ndarray, np.ndarray]], size: int) -> float:
+    """The percentage of sliding windows whose mean measured and mean predicted F fall in the same bin.
+
+    Frames with no measured F are left out. A video that is shorter than the window is one window.
+    """
+    right = []
+    for measured, predicted in videos:
+        defined, window = np.isfinite(measured), np.ones(min(size, len(measured)))
+        count, *sums = (np.convolve(np.where(defined, x, 0), window, "valid") for x in (1, measured, predicted))
+        truth, guess = (to_bins(total[count > 0] / count[count > 0]) for total in sums)
+        right.append(truth == guess)
+    return 100 * float(np.concatenate(right).mean())
+
+
+def run_selection(setting: Setting) -> str:
+    videos = _videos(setting)
+    tested = [video for video in videos if video.tested]
+    decided = [video for video in videos if max(map(video.rank, TRACKERS)) > 1]
+    rows = [
+        [
+            video.clip,
+            f"{video.density:g}",
+            *(f"{name} {video.f(name):.1f}" for name in sorted(TRACKERS, key=video.rank)),
+            video.choice() + ("*" if _is_level(video) else ""),
+            video.rank(video.choice()),
+        ]
+        for video in tested
+    ]
+    table = markdown(["Clip", "Density", "Rank 1", "Rank 2", "Rank 3", "Selected", "Its rank"], rows)
+    return "\n".join([table, *(policies(some) for some in (tested, decided) if some)])
+
+
+def policies(videos: list[Video]) -> str:
+    choices = {
+        "The predictor": [video.choice() for video in videos],
+        **{f"Always `{tracker}`": [tracker] * len(videos) for tracker in TRACKERS},
+        "The perfect choice": [min(TRACKERS, key=video.rank) for video in videos],
+    }
+    rows = []
+    for name, chosen in choices.items():
+        ranks = Counter(map(Video.rank, videos, chosen))
+        rows.append([name, ranks[1], ranks[1] + ranks[2], fmean(map(Video.f, videos, chosen))])
+    return markdown([f"Of {len(videos)} videos", "Best", "One of the best two", "Mean F"], rows)
+
+
+def _is_level(video: Video) -> bool:
+    *_, second, first = sorted(map(video.estimate, TRACKERS))
+    return math.isclose(first, second)
+
+
+def _videos(setting: Setting) -> list[Video]:
+    """Excerpts of one recording are left out of training together."""
+    samples, videos = _samples(setting), []
+    for _, group in itertools.groupby(CLIPS, key=lambda clip: clip.partition("_")[0]):
+        left_out = list(group)
+        training = [sample for (clip, _), sample in samples.items() if clip not in left_out]
+        features = np.concatenate([sample.features for sample in training])
+        labels = {tracker: np.concatenate([sample.f[tracker] for sample in training]) for tracker in TRACKERS}
+        models = {tracker: fit_paper(features, f) for tracker, f in labels.items()}
+        commonest = {tracker: _commonest_bin(f) for tracker, f in labels.items()}
+        for (clip, density), sample in samples.items():
+            if clip in left_out:
+                rows = sample.features.astype(np.float32)
+                predicted = {tracker: from_bins(model.predict(rows)) for tracker, model in models.items()}
+                videos.append(Video(clip, density, sample.f, predicted, commonest))
+    return videos
+
+
+def _commonest_bin(f: np.ndarray) -> float:
+    return float(from_bins(np.arange(BINS))[np.bincount(to_bins(f[np.isfinite(f)])).argmax()])
+
+
+def _samples(setting: Setting) -> dict[tuple[str, float], Sample]:
+    """Every clip at every density. They are kept on disk, so the three experiments track each video once."""
+    cached = joblib.Memory(setting.work / "prediction", verbose=0).cache(_sample)
+    paths = {clip: setting.footage / "train" / clip for clip in CLIPS}
+    editions = {clip: open_sequence(path).fingerprint() + our_code() for clip, path in paths.items()}
+    cases = list(itertools.product(CLIPS, VERSIONS))
+    jobs = (joblib.delayed(cached)(paths[clip], version, setting.frames, editions[clip]) for clip, version in cases)
+    results = with_progress(joblib.Parallel(setting.jobs or -1, return_as="generator")(jobs), len(cases), "Tracking")
+    return {(clip, version.level): sample for (clip, version), sample in zip(cases, results, strict=True)}
+
+
+def _sample(path: Path, version: Version, frames: int | None, edition: str) -> Sample:
+    """`edition` is only part of the cache's key."""
+    return collect(distort(open_sequence(path).head(frames), version))
