@@ -35,6 +35,8 @@ class _Walker:
     counted: bool = False
     pending: int = 0
     """The side to which it crossed, until that is counted. Crossing back before then cancels it."""
+    crossed_at: float = 0.0
+    """Unix seconds."""
     forebear: int | None = None
     """The vanished track that it took over from, for as long as that may yet come back."""
 
@@ -44,9 +46,9 @@ class LineCounter:
         self.name, self.line = name, line
         self._walkers: dict[int, _Walker] = {}
 
-    def update(self, tracks: Tracks, real: Container[int], totals: dict[str, int]) -> list[LineEvent]:
+    def update(self, tracks: Tracks, time: float, real: Container[int], totals: dict[str, int]) -> list[LineEvent]:
         """Adds crossings to `totals`, which is by direction. Each waits until its id is among the `real` objects."""
-        self._follow(tracks)
+        self._follow(tracks, time)
         return self._count(real, totals)
 
     def close(self, real: Container[int], totals: dict[str, int]) -> list[LineEvent]:
@@ -60,9 +62,10 @@ class LineCounter:
                 direction, walker.pending = self.line.directions[walker.pending < 0], 0
                 total = totals[direction] = totals.get(direction, 0) + 1
                 events.append(LineEvent(name=self.name, id=id, label=walker.label, direction=direction, total=total))
+                events[-1].time = walker.crossed_at
         return events
 
-    def _follow(self, tracks: Tracks) -> None:
+    def _follow(self, tracks: Tracks, time: float) -> None:
         now, aspect = tracks.pts, tracks.width / tracks.height
         (x0, y0), (x1, y1) = self.line.points
         x0, dx, dy = x0 * aspect, (x1 - x0) * aspect, y1 - y0
@@ -78,6 +81,7 @@ class LineCounter:
             walker = self._walkers[id]
             if self._step(walker, across, along, size, length):
                 walker.pending = 0 if walker.pending == -walker.side else walker.side
+                walker.crossed_at = time
             step_s = now - walker.seen
             walker.speed += (across - walker.across - walker.speed * step_s) / max(step_s, SPEED_MEMORY_S)
             walker.across, walker.along, walker.seen, walker.label = across, along, now, track.label

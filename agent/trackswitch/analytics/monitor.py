@@ -69,7 +69,7 @@ class Monitor:
             if analysis.events or not 0 <= tracks.pts - self._counted < COUNT_EVERY_S:
                 events += self._count(tracks, analysis.events, frame.time)
         for event in events:
-            event.frame, event.pts, event.time = tracks.frame, tracks.pts, frame.time
+            event.frame, event.pts, event.time = tracks.frame, tracks.pts, event.time or frame.time
         return events
 
     def _count(self, tracks: Tracks, news: Sequence[Event], now: float) -> list[Event]:
@@ -77,11 +77,11 @@ class Monitor:
         events: list[Event] = []
         real = self._paths.update(tracks) if self._zones or self._lines else set()
         for zone in self._zones.values():
-            events += zone.update(tracks, real, [event.id for event in news if isinstance(event, TrackEnd)])
+            events += zone.update(tracks, now, real, [event.id for event in news if isinstance(event, TrackEnd)])
         for name, line in self._lines.items():
             if name not in self._totals:
                 self._totals[name] = LineTotals({}, now)
-            events += line.update(tracks, real, self._totals[name].totals)
+            events += line.update(tracks, now, real, self._totals[name].totals)
         return events
 
     def lost(self, now: float, detail: str | None = None) -> list[Event]:

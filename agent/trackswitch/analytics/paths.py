@@ -5,13 +5,13 @@ Positions are a box's centre, in picture heights. Distances are in object sizes 
 
 import math
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trackswitch.config.shapes import Point
 from trackswitch.messages import Tracks
 
 TRAVEL, MAX_TRAVEL = 2.0, 0.4
-"""Nothing that is fixed at one end gets this far from where it began: in sizes, and at most in picture heights."""
+"""Nothing that is fixed at one end ranges this far: in sizes, and at most in picture heights."""
 SWING = 0.25
 """Coming back by this much is a swing."""
 STILL, STILL_S = 0.08, 1.5
@@ -19,6 +19,8 @@ STEADY_S, MAX_STEADY_S = 3.5, 30.0
 """How long an object must go without a swing. Each swing so far adds as much again."""
 MAX_SWINGS = 6
 """After so many in one place, what was taken for an object must prove itself again."""
+MAX_STUMBLES = 2
+"""So few swings may be no more than a poor box."""
 SWING_MEMORY_S = 10.0
 """A path is forgiven one swing in this time."""
 SIZE_MEMORY_S = 2.0
@@ -44,6 +46,8 @@ class _Path:
     turned: float
     swings: float = 0.0
     real: bool = False
+    forebears: dict[int, float] = field(default_factory=dict)
+    """Its earlier ids and when each was last seen. What they did counts once the path has proved itself."""
 
     def move(self, at: Point, size: float, now: float) -> None:
         self.turned += max(now - self.seen - MAX_STEP_S, 0)
@@ -56,8 +60,11 @@ class _Path:
             self.far, reach = at, math.dist(self.turn, at)
         elif math.dist(self.far, at) > SWING * self.size:
             self.turn, self.far, self.turned, self.swings = self.far, at, now, self.swings + 1
-        if math.dist(self.home, at) >= min(TRAVEL * self.size, MAX_TRAVEL):
-            self.home, self.swings, self.real = at, 0, True
+            if self.swings > MAX_STUMBLES:
+                self.forebears.clear()
+        if max(math.dist(self.home, at), reach) >= min(TRAVEL * self.size, MAX_TRAVEL):
+            self.home = self.turn = self.far = at
+            self.swings, self.real = 0, True
         elif self.real:
             self.real = self.swings < MAX_SWINGS
         else:
@@ -67,7 +74,19 @@ class _Path:
 
     def passed(self, now: float) -> bool:
         """It vanished its own size from where it began, with no more than a stumble, and has not come back."""
-        return self.swings <= 2 and now - self.seen > STEADY_S and math.dist(self.home, self.at) >= self.size
+        return now - self.seen > STEADY_S and self.went_somewhere
+
+    @property
+    def went_somewhere(self) -> bool:
+        return self.swings <= MAX_STUMBLES and math.dist(self.home, self.at) >= self.size
+
+    def may_go_on_at(self, at: Point, size: float, now: float) -> bool:
+        """Whether a new track is this one again. One that begins where a passer-by did is the next passer-by."""
+        distance, size = math.dist(self.at, at), max(size, self.size)
+        if self.real:
+            return now - self.seen <= HEIR_S and distance <= HEIR_REACH * size
+        follows = not self.swings and self.went_somewhere and math.dist(self.home, at) < distance / 2
+        return distance <= TRAVEL * size and not follows and not self.passed(now)
 
 
 class Paths:
@@ -84,23 +103,34 @@ class Paths:
                 self._paths[track.id] = self._inherit(seen, at, size, now) or _Path(at, at, at, at, size, now, now)
             self._paths[track.id].move(at, size, now)
         self._paths = {id: path for id, path in self._paths.items() if now - path.seen < UNSEEN_S}
+        for path in self._paths.values():
+            path.forebears = {
+                id: last for id, last in path.forebears.items() if id not in seen and now - last < UNSEEN_S
+            }
         return self._real(now)
 
     def close(self) -> set[int]:
-        """The same, now that every track has vanished for good."""
+        """The same, now that the stream is over. Whatever was cut off before it ever swung is taken for an object."""
+        end = max((path.seen for path in self._paths.values()), default=0)
+        for path in self._paths.values():
+            path.real |= not path.swings and path.seen == end and math.dist(path.home, path.at) > SWING * path.size
         real, self._paths = self._real(math.inf), {}
         return real
 
     def _real(self, now: float) -> set[int]:
-        return {id for id, path in self._paths.items() if path.real or path.passed(now)}
+        proved = {id: path for id, path in self._paths.items() if path.real or path.passed(now)}
+        return set(proved).union(*(path.forebears for path in proved.values()))
 
     def _inherit(self, seen: Container[int], at: Point, size: float, now: float) -> _Path | None:
         """Takes the path of the nearest track that has vanished."""
         distances = {
-            id: distance
+            id: math.dist(path.at, at)
             for id, path in self._paths.items()
-            if id not in seen
-            and (now - path.seen <= HEIR_S if path.real else not path.passed(now))
-            and (distance := math.dist(path.at, at)) <= (HEIR_REACH if path.real else TRAVEL) * max(size, path.size)
+            if id not in seen and path.may_go_on_at(at, size, now)
         }
-        return self._paths.pop(min(distances, key=distances.__getitem__)) if distances else None
+        if not distances:
+            return None
+        path = self._paths.pop(nearest := min(distances, key=distances.__getitem__))
+        if path.swings <= MAX_STUMBLES:
+            path.forebears[nearest] = path.seen
+        return path

@@ -30,6 +30,8 @@ class _Stay:
     listed: float
     present: float
     """When it was last within the margin."""
+    epoch: float = 0.0
+    """The Unix time of pts 0, by which an event that had to wait is dated."""
     entered: bool = False
     """That has been announced."""
     dwelt: bool = False
@@ -56,7 +58,7 @@ class ZoneCounter:
         in_view = max((count for _, count in self._in_view), default=0)
         return min(in_view, sum(stay.entered for stay in self._stays.values()))
 
-    def update(self, tracks: Tracks, real: Container[int], ended: Iterable[int]) -> list[ZoneEvent]:
+    def update(self, tracks: Tracks, time: float, real: Container[int], ended: Iterable[int]) -> list[ZoneEvent]:
         """Only the ids of `real` objects enter."""
         now, aspect = tracks.pts, tracks.width / tracks.height
         outline = self._points * np.array([aspect, 1], np.float32)
@@ -71,7 +73,7 @@ class ZoneCounter:
             point = min(max(x, INSET), aspect - INSET), min(max(y, INSET), 1 - INSET)
             depth = cv2.pointPolygonTest(outline, point, True)
             if depth >= (-LEAVE_MARGIN * size if stay and stay.settled else 0):
-                events += self._stay(track.id, track.label, track.id in real, now)
+                events += self._stay(track.id, track.label, track.id in real, now, time)
             elif stay and (not stay.settled or now - stay.present >= SETTLE_S):
                 events += self._leave([track.id])
         self._in_view.append((now, sum(stay.entered and stay.listed == now for stay in self._stays.values())))
@@ -87,14 +89,18 @@ class ZoneCounter:
 
     def _announce_late(self, real: Container[int]) -> list[ZoneEvent]:
         stays = {id: self._unproved.pop(id) for id in list(self._unproved) if id in real}
-        return [self._event(action, id, stay) for id, stay in stays.items() for action in ("enter", "leave")]
+        return [
+            self._event(action, id, stay, pts)
+            for id, stay in stays.items()
+            for action, pts in (("enter", stay.began + SETTLE_S), ("leave", stay.present))
+        ]
 
-    def _stay(self, id: int, label: str, real: bool, now: float) -> list[ZoneEvent]:
+    def _stay(self, id: int, label: str, real: bool, now: float, time: float) -> list[ZoneEvent]:
         stay = self._stays.setdefault(id, _Stay(label, now, now, now))
-        stay.label, stay.present = label, now
+        stay.label, stay.present, stay.epoch = label, now, time - now
         if real and not stay.entered and stay.settled:
             stay.entered = True
-            return [self._event("enter", id, stay)]
+            return [self._event("enter", id, stay, stay.began + SETTLE_S)]
         if stay.entered and not stay.dwelt and now - stay.began >= self.zone.dwell_s:
             stay.dwelt = True
             return [self._event("dwell", id, stay)]
@@ -105,6 +111,8 @@ class ZoneCounter:
         self._unproved |= {id: stay for id, stay in stays.items() if stay.settled and not stay.entered}
         return [self._event("leave", id, stay) for id, stay in stays.items() if stay.entered]
 
-    def _event(self, action: str, id: int, stay: _Stay) -> ZoneEvent:
+    def _event(self, action: str, id: int, stay: _Stay, pts: float | None = None) -> ZoneEvent:
+        """`pts` is when it happened, if that is not now."""
+        time = 0.0 if pts is None else stay.epoch + pts
         dwell_s = 0.0 if action == "enter" else round(stay.present - stay.began, 2)
-        return ZoneEvent(name=self.name, id=id, label=stay.label, action=action, dwell_s=dwell_s)
+        return ZoneEvent(name=self.name, id=id, label=stay.label, action=action, dwell_s=dwell_s, time=time)

@@ -47,11 +47,15 @@ class Stamper:
         self._sent: Counter[tuple[str, str | None]] = Counter()
 
     def stamp(self, message: AnyMessage, camera: str | None, when: float | None = None) -> AnyMessage:
-        """Fills `message` in place and returns it. `when` is its time: left out, the time that it has, or now."""
+        """Fills `message` in place and returns it. `when` is its time: left out, the time that it has, or now.
+
+        An event that has a time keeps it, as a count may be sent some seconds after it happened.
+        """
         self._sent[message.kind, camera] += 1
         message.host, message.camera, message.run = self.host, camera, self.run
         message.seq = self._sent[message.kind, camera]
-        message.time = (message.time or time.time()) if when is None else when
+        if not (isinstance(message, Event) and message.time):
+            message.time = (message.time or time.time()) if when is None else when
         return message
 
 
