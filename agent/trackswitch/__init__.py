@@ -8,6 +8,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trackswitch.config.alarms import AlarmSettings
+    from trackswitch.config.monitoring import Monitoring
+    from trackswitch.config.shapes import Line, Zone
     from trackswitch.config.tracking import Tracking
     from trackswitch.errors import TrackswitchError
     from trackswitch.picture.frame import Frame
@@ -16,11 +19,13 @@ if TYPE_CHECKING:
     from trackswitch.subscribe import Access, Subscriber, topics_for
 
 __all__ = [
-    "Access", "Analysis", "Frame", "Pipeline", "Recording", "Subscriber", "Tracking", "TrackswitchError", "topics_for",
+    "Access", "AlarmSettings", "Analysis", "Frame", "Line", "Monitoring", "Pipeline", "Recording", "Subscriber",
+    "Tracking", "TrackswitchError", "Zone", "topics_for",
 ]  # fmt: skip
 _HOMES = {
-    "TrackswitchError": "errors", "Frame": "picture.frame", "Analysis": "pipeline", "Pipeline": "pipeline",
-    "Tracking": "config.tracking", "Recording": "source.recording",
+    "AlarmSettings": "config.alarms", "Monitoring": "config.monitoring", "Line": "config.shapes",
+    "Zone": "config.shapes", "Tracking": "config.tracking", "TrackswitchError": "errors", "Frame": "picture.frame",
+    "Analysis": "pipeline", "Pipeline": "pipeline", "Recording": "source.recording",
     "Access": "subscribe", "Subscriber": "subscribe", "topics_for": "subscribe",
 }  # fmt: skip
 

@@ -2,9 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
+from trackswitch.analytics.classes import resolve_shape_classes
+from trackswitch.analytics.monitor import Monitor
+from trackswitch.config.checked import checked
+from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.tracking import Tracking
 from trackswitch.detection.classes import Labels
 from trackswitch.errors import TrackswitchError
@@ -19,7 +24,7 @@ from trackswitch.selector.switching import Selector
 from trackswitch.selector.trials import Trials
 from trackswitch.tracking.bank import Bank
 from trackswitch.tracking.registry import MEMBERS, Member
-from trackswitch.tracking.report import Polygon, Reporter
+from trackswitch.tracking.report import Reporter
 from trackswitch.tracking.store import TrackStore
 
 GOLDEN_RATIO = 1.618034
@@ -33,6 +38,8 @@ class Analysis:
     quality: Quality | None
     """None on a frame that was not measured."""
     events: list[Event]
+    trust: float
+    """The F that the selector expects of the active tracker, from which `reliable` follows."""
     hurried: bool = False
     """A search was left out for want of time."""
 
@@ -43,17 +50,18 @@ class Analysis:
 class Pipeline:
     """Tracks one camera. Give it frames in order, from one thread at a time.
 
-    `ids` numbers the tracks, and may outlive the pipeline. Tracks whose centre is in an `ignore` polygon are left
-    out. With `live`, a user's detector runs on its own thread, the measured frames differ from camera to camera,
-    and output no longer repeats exactly. `predictor` replaces the trained one, which is how training sees the features.
+    `ids` numbers the tracks, and may outlive the pipeline. With `live`, a user's detector runs on its own thread,
+    the measured frames differ from camera to camera, and output no longer repeats exactly.
+    `predictor` replaces the trained one, which is how training sees the features.
     """
 
     def __init__(
         self,
         settings: Tracking | None = None,
+        monitoring: Monitoring | None = None,
+        *,
         ids: Iterator[int] | None = None,
         live: bool = False,
-        ignore: Sequence[Polygon] = (),
         predictor: Predictor | None = None,
     ) -> None:
         self._settings = settings = settings or Tracking()
@@ -63,13 +71,21 @@ class Pipeline:
         self._selector = Selector(settings, self.trackers, plan.paper)
         self._trials = Trials({"blobs", *(finder for name in self.trackers for finder in MEMBERS[name].finders)})
         self._pace = Schedule()
-        self._reporter = Reporter(settings, ids or itertools.count(1), ignore)
+        self._monitoring = checked(monitoring or Monitoring())
+        resolve_shape_classes(self._monitoring, self.labels)
+        self._reporter = Reporter(settings, ids or itertools.count(1), self._monitoring.ignore)
         self.scene = Scene((0, 0))
         self._book = TrackStore((0, 0))
         self._count, self._pts = 0, -math.inf
 
     def process(self, frame: Frame, hurried: bool = False) -> Analysis:
         """`hurried` says that the frame is late. Then up to every other search is left out."""
+        analysis = self.track(frame, hurried)
+        analysis.events += self.monitor.observe(frame, analysis)
+        return analysis
+
+    def track(self, frame: Frame, hurried: bool = False) -> Analysis:
+        """All but the analytics, for a caller that needs none, or whose own Monitor outlives the pipeline."""
         events = self._begin(frame)
         selector, active = self._selector, self._selector.active
         measures = self._meter.see(frame)
@@ -83,18 +99,26 @@ class Pipeline:
         for event in events:
             event.frame, event.pts = number, pts
         message = Tracks(
-            frame=number, pts=pts, tracker=active, reliable=selector.reliable and not frame.suspect,
+            frame=number, pts=pts, tracker=active, reliable=False,
             width=frame.width, height=frame.height, tracks=tracks, suspect=frame.suspect,
         )  # fmt: skip
-        return Analysis(message, self._quality(number, pts, measures) if measures else None, events, skip and hurried)
+        quality = self._quality(number, pts, measures) if measures else None
+        return Analysis(message, quality, events, selector.trust, skip and hurried)
 
     def interrupt(self) -> list[Event]:
-        """The picture has stopped: end every track."""
+        """The picture has stopped: end every track, and every stay in a zone."""
+        return [*self.end_tracks(), *self.monitor.end()]
+
+    def end_tracks(self) -> list[Event]:
         ended, self._book.entries = self._book.entries, []
         return self._reporter.end(ended)
 
     def close(self) -> None:
         self._bank.close()
+
+    @cached_property
+    def monitor(self) -> Monitor:
+        return Monitor(self._monitoring)
 
     @property
     def models(self) -> dict[str, str]:
@@ -126,7 +150,7 @@ class Pipeline:
         size = working_size(*frame.display_size, self._settings.working_width)
         if size == self.scene.size:
             return []
-        events = self.interrupt()
+        events = self.end_tracks()
         self.scene, self._book = Scene(size, conditioned=not self._plan.paper), TrackStore(size)
         return events
 

@@ -23,7 +23,7 @@ def warm_up(settings: Tracking) -> None:
         for step in range(8):
             image = np.full((96, 128), 60, np.uint8)
             image[30:60, 10 + 6 * step : 30 + 6 * step] = 200 if step else 60
-            pipeline.process(Frame(av.VideoFrame.from_ndarray(image, "gray"), step / 5))
+            pipeline.track(Frame(av.VideoFrame.from_ndarray(image, "gray"), step / 5))
         pipeline.close()
     scene = pipeline.scene
     if settings.detector:

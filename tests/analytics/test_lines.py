@@ -5,7 +5,6 @@ import pytest
 from support.monitoring import EPOCH, Stage, monitoring
 from support.tracking import SMALL, events, frames
 from trackswitch import Pipeline, Tracking
-from trackswitch.analytics.monitor import Monitor
 from trackswitch.lab.simulator import Scene, Walker
 from trackswitch.messages import LineEvent, Switch
 from trackswitch.selector.predictors import Forecast, Predictor
@@ -97,10 +96,10 @@ def test_a_walker_is_counted_once_though_the_tracker_keeps_switching_on_the_line
             return Forecast(predicted, predicted)
 
     walker = Walker([(1, 0.0, 0.7), (4.5, 0.5, 0.7), (9, 0.5, 0.7), (12, 0.9, 0.7)], colour=(40, 40, 200))
-    pipeline, monitor = Pipeline(Tracking(dwell_s=0), predictor=Fickle()), Monitor(monitoring(lines=GATE))
-    analysed = [(frame, pipeline.process(frame)) for frame in frames(Scene([walker], seconds=12, **SMALL))]
-    crossings = [event for pair in analysed for event in monitor.observe(*pair) if isinstance(event, LineEvent)]
-    assert sum(4 < switch.pts < 9 for switch in events([analysis for _, analysis in analysed], Switch)) >= 5
+    pipeline = Pipeline(Tracking(dwell_s=0), monitoring(lines=GATE), predictor=Fickle())
+    analyses = [pipeline.process(frame) for frame in frames(Scene([walker], seconds=12, **SMALL))]
+    crossings = events(analyses, LineEvent)
+    assert sum(4 < switch.pts < 9 for switch in events(analyses, Switch)) >= 5
     assert [(crossing.id, crossing.direction) for crossing in crossings] == [(1, "in")]
 
 

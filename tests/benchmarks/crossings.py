@@ -11,7 +11,6 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from trackswitch.analytics.monitor import Monitor
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.shapes import Line
 from trackswitch.lab.sequence import Sequence, open_sequence
@@ -38,9 +37,9 @@ def labelled_crossings(labels: np.ndarray, size: tuple[int, int], line: Line) ->
 
 
 def counted_crossings(sequence: Sequence) -> Counter[str]:
-    pipeline, monitor = Pipeline(), Monitor(Monitoring(lines=LINES))
-    events = [event for frame in sequence.frames() for event in monitor.observe(frame, pipeline.process(frame))]
-    return Counter(event.name for event in events + monitor.end() if isinstance(event, LineEvent))
+    pipeline = Pipeline(monitoring=Monitoring(lines=LINES))
+    events = [event for frame in sequence.frames() for event in pipeline.process(frame).events]
+    return Counter(event.name for event in events + pipeline.interrupt() if isinstance(event, LineEvent))
 
 
 def compare(*sequences: Path) -> None:

@@ -192,7 +192,7 @@ def test_steps_of_the_wall_clock_change_only_the_time(configure):
 def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypatch, caplog):
     monkeypatch.setattr("trackswitch.daemon.analyser.STALL_S", 1.0)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})  # the hung camera holds the only worker
-    process, cured = Pipeline.process, threading.Event()
+    process, cured = Pipeline.track, threading.Event()
 
     def faulty(pipeline, frame, hurried=False):
         camera = next((name for name, c in daemon.cameras.items() if c.analyser.pipeline is pipeline), None)
@@ -202,7 +202,7 @@ def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypa
             raise ZeroDivisionError("on purpose")
         return process(pipeline, frame)
 
-    monkeypatch.setattr(Pipeline, "process", faulty)
+    monkeypatch.setattr(Pipeline, "track", faulty)
     config = configure({"raises": {}, "hangs": {}, "healthy": {}}, metrics={"listen": "127.0.0.1:0"})
     daemon = Daemon(config)
     with daemon, Recorder(daemon.addresses) as heard:
@@ -221,8 +221,8 @@ def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypa
 
 def test_overload_lowers_every_rate_alike_and_builds_no_backlog(configure, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})
-    process, cost = Pipeline.process, [0.04]
-    monkeypatch.setattr(Pipeline, "process", lambda *given, **_: time.sleep(cost[0]) or process(*given))
+    process, cost = Pipeline.track, [0.04]
+    monkeypatch.setattr(Pipeline, "track", lambda *given, **_: time.sleep(cost[0]) or process(*given))
     cameras = {f"cam{number}": {} for number in range(4)}  # 80 frames a second, and time for 25
     with Daemon(configure(cameras)) as daemon, Recorder(daemon.addresses) as heard:
         for camera in cameras:

@@ -62,7 +62,7 @@ def test_the_cheaper_of_two_level_trackers_is_taken_and_kept():
 def test_a_failing_net_is_not_swapped_for_failing_blobs():
     selector = Selector(Tracking(), ["net", "cc"], paper=False)
     assert not decisions(selector, [{"net": 0.1, "cc": 0.3}] * 50)
-    assert not selector.reliable
+    assert selector.trust == 0.1
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_stalled_tracker_with_no_stand_in_is_not_reliable():
     selector, row = Selector(Tracking(), ["detector"], paper=False), {"detector": 0.9}
     for stalled in [], ["detector"]:
         assert not selector.observe(0, Forecast(row, row), stalled)
-        assert selector.reliable == (not stalled)
+        assert selector.trust == (0 if stalled else 0.9)
 
 
 def test_a_walker_who_comes_and_goes_does_not_shake_it():

@@ -35,7 +35,7 @@ class Stage:
         ends = [TrackEnd(id=id, label=label, box=(0, 0, 1, 1)) for id in ended]
         frame = Frame.blank(16, 16, pts)
         frame.time = EPOCH + pts
-        self.events += self.monitor.observe(frame, SimpleNamespace(tracks=tracks, quality=None, events=ends))
+        self.events += self.monitor.observe(frame, SimpleNamespace(tracks=tracks, quality=None, events=ends, trust=1.0))
 
     def walk(self, start, end, seconds=2.0, id=1, **options):
         steps = round(seconds * self.rate)

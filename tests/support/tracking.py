@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trackswitch import Frame, Pipeline, Tracking
+from trackswitch import Frame, Monitoring, Pipeline, Tracking
 from trackswitch.lab.scoring import score
 from trackswitch.lab.simulator import Scene, Walker
 from trackswitch.store.rows import mot_rows
@@ -23,7 +23,7 @@ def frames(scene, effect=None):
 
 
 def track(scene, effect=None, ignore=(), **settings):
-    pipeline = Pipeline(Tracking(**settings), ignore=ignore)
+    pipeline = Pipeline(Tracking(**settings), Monitoring(ignore=ignore))
     return [pipeline.process(frame) for frame in frames(scene, effect)]
 
 

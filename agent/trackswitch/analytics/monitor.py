@@ -10,6 +10,7 @@ from trackswitch.analytics.alarms.baseline import Baseline
 from trackswitch.analytics.alarms.camera import Health
 from trackswitch.analytics.lines import LineCounter
 from trackswitch.analytics.paths import Paths
+from trackswitch.analytics.reliability import Reliability
 from trackswitch.analytics.zones import ZoneCounter
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.messages import ActiveAlarm, Event, LineTotals, Quality, Status, TrackEnd, Tracks
@@ -29,6 +30,8 @@ class Analysed(Protocol):
     def quality(self) -> Quality | None: ...
     @property
     def events(self) -> Sequence[Event]: ...
+    @property
+    def trust(self) -> float: ...
 
 
 class Monitor:
@@ -37,7 +40,7 @@ class Monitor:
     def __init__(self, settings: Monitoring | None = None) -> None:
         self._lock = threading.Lock()
         self._health, self._counted = Health(), -math.inf
-        self._paths = Paths()
+        self._paths, self._reliability = Paths(), Reliability()
         self._zones: dict[str, ZoneCounter] = {}
         self._lines: dict[str, LineCounter] = {}
         self._totals: dict[str, LineTotals] = {}
@@ -59,13 +62,14 @@ class Monitor:
             return events
 
     def observe(self, frame: Frame, analysis: Analysed) -> list[Event]:
-        """Call before publishing `analysis`, as an alarm may lower its `reliable` and `predicted`."""
+        """Call before publishing `analysis`, as this sets its `reliable`, and an alarm may lower its `predicted`."""
         tracks = analysis.tracks
         events: list[Event] = []
         with self._lock:
+            self._reliability.from_prediction(tracks, analysis.trust)
             if analysis.quality:
                 events += self._health.observe(frame, analysis.quality, tracks)
-            self._health.qualify(tracks, analysis.quality)
+            self._reliability.from_alarms(tracks, analysis.quality, self._health.alarms)
             if analysis.events or not 0 <= tracks.pts - self._counted < COUNT_EVERY_S:
                 events += self._count(tracks, analysis.events, frame.time)
         for event in events:

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from trackswitch.config.tracking import Fraction
+from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Track
 
 Point = tuple[Fraction, Fraction]
@@ -14,9 +15,13 @@ Polygon = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=256)]
 Name = Annotated[str, Meta(min_length=1, max_length=64)]
 
 
+class ShapeError(TrackswitchError, ValueError):
+    """As a ValueError, it is reported with its key when a config is read."""
+
+
 def check_area(polygon: Polygon) -> None:
     if cv2.contourArea(cv2.convexHull(np.array(polygon, np.float32))) < 1e-7:
-        raise ValueError("a polygon's points must not all lie on one line")
+        raise ShapeError("a polygon's points must not all lie on one line")
 
 
 class Shape(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -55,6 +60,6 @@ class Line(Shape, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.points[0] == self.points[1]:
-            raise ValueError("a line's two points must differ")
+            raise ShapeError("a line's two points must differ")
         if self.directions[0] == self.directions[1]:
-            raise ValueError("a line's two directions must have different names")
+            raise ShapeError("a line's two directions must have different names")

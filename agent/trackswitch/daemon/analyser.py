@@ -101,7 +101,7 @@ class Analyser:
         if self._ring.in_use:
             self.wake()
         elif self._tracking and not self._listener.has_signal():
-            self._listener.publish(self.pipeline.interrupt())
+            self._listener.publish(self.pipeline.end_tracks())
             self._tracking = False
 
     def _take_frame(self) -> None:
@@ -109,7 +109,7 @@ class Analyser:
             self._began = time.monotonic()
             if self._began - arrived > HURRY_S or self._ring.dropped > self._dropped:
                 self._hurry_until, self._dropped = self._began + HURRY_LASTS_S, self._ring.dropped
-            analysis = self.pipeline.process(frame, hurried=self._began < self._hurry_until)
+            analysis = self.pipeline.track(frame, hurried=self._began < self._hurry_until)
             finished = time.monotonic()
             self.recent.append((finished, finished - arrived))
             self._listener.on_analysis(frame, analysis)
@@ -126,6 +126,6 @@ class Analyser:
 
     def _close_pipeline(self) -> None:
         with contextlib.suppress(Exception):  # what has just failed may fail again
-            self._listener.publish(self.pipeline.interrupt())
+            self._listener.publish(self.pipeline.end_tracks())
         with contextlib.suppress(Exception):
             self.pipeline.close()

@@ -38,7 +38,7 @@ class Shared:
 
 
 def pipeline_for(config: CameraConfig, history: History) -> Pipeline:
-    return Pipeline(config.tracking, ids=history.ids, live=True, ignore=config.monitoring.ignore)
+    return Pipeline(config.tracking, config.monitoring, ids=history.ids, live=True)
 
 
 class Camera:

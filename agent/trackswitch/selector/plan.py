@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
+from trackswitch.config.checked import checked
 from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.selector.evidence import FEATURES
@@ -53,10 +52,7 @@ def _available(name: str, trackers: list[str]) -> bool:
 
 
 def _check(settings: Tracking) -> None:
-    try:
-        msgspec.convert(msgspec.to_builtins(settings), Tracking)  # a constructor checks nothing
-    except (msgspec.ValidationError, TypeError) as error:
-        raise TrackswitchError(f"bad tracking setting: {error}") from None
+    checked(settings)
     if settings.tracker not in ("auto", *MEMBERS):
         raise TrackswitchError(f"there is no tracker {settings.tracker!r}: choose auto, {', '.join(MEMBERS)}")
     if settings.min_size > settings.max_size:

@@ -1,15 +1,14 @@
-"""The decision to switch, and whether to trust the tracker in use."""
+"""The decision to switch."""
 
 from collections.abc import Collection, Mapping, Sequence
 
+from trackswitch.analytics.reliability import RELIABLE_AGAIN_F
 from trackswitch.config.tracking import Tracking
 from trackswitch.messages import Switch
 from trackswitch.selector.predictors import Forecast
 from trackswitch.tracking.registry import MEMBERS
 
 FIRST_DECISION_S = 0.6
-RELIABLE_F, RELIABLE_AGAIN_F = 0.45, 0.5
-"""`reliable` falls below the first and returns at the second."""
 LEVEL = 0.012
 """Predictions this close are level."""
 CLASSLESS_HANDICAP = 0.15
@@ -20,7 +19,8 @@ class Selector:
         """It starts with the first of `trackers`. With `paper`, it goes by the predictions alone."""
         self.active = trackers[0]
         self.predicted: Mapping[str, float] = {}
-        self.reliable = False
+        self.trust = 0.0
+        """The F by which the active tracker is judged reliable."""
         self._settings = settings
         self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
         self._classless = set() if paper else {name for name in trackers if MEMBERS[name].source == "blobs"}
@@ -34,8 +34,7 @@ class Selector:
         free = self.active in stalled or (forecast.informed and pts >= self._free_at and len(self._costs) > 1)
         if switch := self._decide(stalled) if free else None:
             self.active, self._free_at = switch.to, pts + self._settings.dwell_s
-        trust = 0 if self.active in stalled else forecast.trust.get(self.active, 0)
-        self.reliable = trust >= (RELIABLE_F if self.reliable else RELIABLE_AGAIN_F)
+        self.trust = 0 if self.active in stalled else forecast.trust.get(self.active, 0)
         return switch
 
     def _decide(self, stalled: Collection[str]) -> Switch | None:

@@ -122,7 +122,7 @@ def test_signal_loss_is_held_and_clears_once_pictures_return(clip):
 def test_tracking_that_stays_unreliable_is_an_alarm(clip):
     analysed = list(trials.measure(itertools.islice(trials.to_and_fro(clip), 30 * trials.RATE)))
     for frame, analysis in analysed:
-        analysis.tracks.reliable = not 3 <= frame.pts < 16
+        analysis.trust = 0.0 if 3 <= frame.pts < 16 else 1.0
     events = [(alarm.name, alarm.active, alarm.pts) for alarm in trials.alarms(analysed)]
     assert events == [("TrackingUnreliable", True, about(13)), ("TrackingUnreliable", False, about(26))]
 

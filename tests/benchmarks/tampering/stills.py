@@ -55,7 +55,7 @@ def track(pictures: Iterable[np.ndarray], rate: float) -> Iterator[tuple[Frame, 
     pipeline = Pipeline()
     for index, image in enumerate(pictures):
         frame = Frame.from_image(image, index / rate)
-        yield frame, pipeline.process(frame)
+        yield frame, pipeline.track(frame)
 
 
 def run_freeze(clip: Sequence[np.ndarray], rate: float, crf: int | None) -> Outcome:

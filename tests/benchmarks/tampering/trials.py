@@ -92,7 +92,7 @@ def measure(pictures: Iterable[np.ndarray], rate: float = RATE) -> Iterator[tupl
         tracks = Tracks(
             frame=number, pts=frame.pts, tracker="", reliable=True, width=frame.width, height=frame.height, tracks=[]
         )
-        yield frame, Analysis(tracks, quality, [])
+        yield frame, Analysis(tracks, quality, [], trust=1.0)
 
 
 def alarms(analysed: Iterable[tuple[Frame, Analysis]], monitor: Monitor | None = None) -> list[Alarm]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from trackswitch.analytics.alarms.baseline import Baseline
 from trackswitch.analytics.alarms.border import find_border
 from trackswitch.analytics.alarms.debounce import MOMENT_S, Debounce
-from trackswitch.analytics.alarms.diagnosis import COVERED, unfit
+from trackswitch.analytics.alarms.diagnosis import unfit
 from trackswitch.analytics.alarms.frozen import FreezeCheck
 from trackswitch.analytics.alarms.picture import PICTURE_ALARMS, PictureCheck
 from trackswitch.analytics.alarms.sample import Thumbnail, WatchedArea, take_sample
@@ -40,13 +40,6 @@ class Health:
     def alarms(self) -> list[ActiveAlarm]:
         """The gravest first."""
         return [debounce.alarm for debounce in self._debounces.values() if debounce.alarm]
-
-    def qualify(self, tracks: Tracks, quality: Quality | None) -> None:
-        """Take back the trust that a frozen, covered or turned picture can earn by looking like a healthy one."""
-        frozen, changed = self._debounces["ImageFrozen"].alarm, self._debounces["GlobalSceneChange"].alarm
-        tracks.reliable &= not (frozen or changed)
-        if quality and (frozen or (changed and changed.detail == COVERED)):
-            quality.predicted = dict.fromkeys(quality.predicted, 0.0)
 
     def configure(self, alarms: Mapping[AlarmName, AlarmSettings], ignore: Sequence[Polygon]) -> list[Alarm]:
         self._area = WatchedArea(ignore, self._area.border)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from trackswitch.analytics.monitor import Monitor
-from trackswitch.config.monitoring import Monitoring
 from trackswitch.messages import Event, Message, QualitySummary, Status
 from trackswitch.messages.wire import Stamper, encode
 from trackswitch.picture.frame import Frame
@@ -12,16 +11,16 @@ from trackswitch.pipeline import Analysis
 
 
 class Journal:
-    def __init__(self, file: BinaryIO, camera: str, monitoring: Monitoring, start: float) -> None:
-        """Times are `start` plus the frame's pts, and `run` is fixed, so that the output repeats."""
-        self._file, self._camera, self._start, self._now = file, camera, start, start
-        self._stamper, self._monitor = Stamper(run="offline"), Monitor(monitoring)
+    def __init__(self, file: BinaryIO, camera: str, monitor: Monitor, start: float) -> None:
+        """`run` is fixed, so that the output repeats."""
+        self._file, self._camera, self._now = file, camera, start
+        self._stamper, self._monitor = Stamper(run="offline"), monitor
         self._reported = -1, 0.0
         """The frame and pts of the last status."""
 
     def add(self, frame: Frame, analysis: Analysis, learning: bool) -> None:
-        self._now = frame.time = self._start + frame.pts
-        self._write([*analysis.messages(), *self._monitor.observe(frame, analysis)])
+        self._now = frame.time
+        self._write(analysis.messages())
         frames, seconds = frame.number - self._reported[0], frame.pts - self._reported[1]
         if analysis.quality and (seconds > 0.99 or self._reported[0] < 0):
             summary = QualitySummary.of(analysis.quality)
@@ -31,7 +30,7 @@ class Journal:
             self._write([self._monitor.complete(status)])
 
     def end(self, events: list[Event]) -> None:
-        self._write([*events, *self._monitor.end(), self._monitor.complete(Status(state="ended"))])
+        self._write([*events, self._monitor.complete(Status(state="ended"))])
 
     def _write(self, messages: Iterable[Message]) -> None:
         self._file.writelines(encode(self._stamper.stamp(m, self._camera, self._now)) + b"\n" for m in messages)

@@ -3,7 +3,6 @@
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from trackswitch.analytics.classes import resolve_shape_classes
 from trackswitch.cli.offline.journal import Journal
 from trackswitch.cli.offline.render import Renderer
 from trackswitch.cli.progress import with_progress
@@ -27,18 +26,19 @@ def track_recording(
     """Of a damaged recording, what could be decoded is written before the damage is reported."""
     damage = None
     with ExitStack() as stack:
-        pipeline = stack.enter_context(closing(Pipeline(tracking, ignore=monitoring.ignore)))
-        resolve_shape_classes(monitoring, pipeline.labels)
+        pipeline = stack.enter_context(closing(Pipeline(tracking, monitoring)))
         rows = stack.enter_context(stack.enter_context(replacing(out)).open("w"))
         journal = renderer = None
+        start, analyse = recording.path.stat().st_mtime, pipeline.process if messages or render else pipeline.track
         if messages:
             file = stack.enter_context(stack.enter_context(replacing(messages)).open("wb"))
-            journal = Journal(file, camera, monitoring, recording.path.stat().st_mtime)
+            journal = Journal(file, camera, pipeline.monitor, start)
         if render:
             renderer = stack.enter_context(closing(Renderer(stack.enter_context(replacing(render)), recording.rate)))
         try:
             for frame in with_progress(recording, recording.length, recording.path.name):
-                analysis = pipeline.process(frame)
+                frame.time = start + frame.pts  # so that the output repeats
+                analysis = analyse(frame)
                 rows.writelines(ROW % row for row in mot_rows(analysis.tracks))
                 if journal:
                     journal.add(frame, analysis, pipeline.learning)

@@ -29,7 +29,7 @@ from trackswitch.warmup import warm_up
 OUR_TARGET_TRACKERS = {"ms": MeanShiftTarget, "pf": ParticleTarget}
 TARGET_TRACKERS = (*OUR_TARGET_TRACKERS, *opencv.CLASSES)
 OBJECT_TRACKERS = ("auto", *MEMBERS)
-TRACKING_CODE = ("pipeline.py", "bank/*.py", "book/*.py", "quality/*.py", "scene/*.py", "selector/*.py")
+TRACKING_CODE = ("pipeline.py", "picture/*.py", "detection/*.py", "tracking/*.py", "selector/*.py")
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class _Ours:
         self._pipeline, self._rate, self._frames = Pipeline(settings), rate, 0
 
     def update(self, image: np.ndarray) -> list[tuple[float, ...]]:
-        analysis = self._pipeline.process(Frame.from_image(image, self._frames / self._rate))
+        analysis = self._pipeline.track(Frame.from_image(image, self._frames / self._rate))
         self._frames += 1
         return [(track.id, *track.box, track.score, CLASSES.get(track.label, -1)) for track in analysis.tracks.tracks]
 

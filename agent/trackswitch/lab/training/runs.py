@@ -14,5 +14,5 @@ def run_side_by_side(frames: Iterable[Frame], pipelines: Mapping[str, Pipeline])
     rows: dict[str, list[tuple[float, ...]]] = {name: [] for name in pipelines}
     for frame in frames:
         for name, pipeline in pipelines.items():
-            rows[name] += mot_rows(pipeline.process(frame).tracks)
+            rows[name] += mot_rows(pipeline.track(frame).tracks)
     return {name: np.array(found, float).reshape(-1, 9) for name, found in rows.items()}
