@@ -28,6 +28,30 @@ def test_what_sways_in_one_place_counts_for_nothing_under_any_ids(reach, period_
     assert stage.events + stage.monitor.end() == []
 
 
+@pytest.mark.parametrize("phase", np.arange(0, 6, 0.5))
+def test_a_slow_tree_counts_for_nothing(phase):
+    stage = Stage(**SHAPES)
+    for seconds in np.arange(0, 30, 0.1):
+        stage.step({1: (0.5 + 0.08 * math.sin(phase + seconds * 0.9), 0.6)})
+    assert stage.events + stage.monitor.end() == []
+
+
+def test_a_flag_that_rests_between_gusts_crosses_no_line():
+    stage = Stage(lines=SHAPES["lines"])
+    for seconds in np.arange(0, 120, 0.1):
+        stage.step({1: (0.46 + 0.1 * math.sin(math.pi * seconds / 2) ** 2 * (seconds % 40 > 30), 0.6)})
+    assert stage.events == []
+
+
+def test_one_who_stood_still_and_steps_over_the_line_and_out_of_sight_is_counted():
+    stage = Stage(lines=SHAPES["lines"])
+    stage.walk((0.46, 0.6), (0.46, 0.6))
+    stage.walk((0.46, 0.6), (0.55, 0.6), seconds=1)
+    for _ in range(40):
+        stage.step({})
+    assert happened(stage) == ["in"]
+
+
 def test_a_walker_who_passes_a_flag_is_counted_and_the_flag_is_not():
     stage = Stage(**SHAPES)
     for step in range(300):
@@ -40,7 +64,7 @@ def test_a_walker_who_passes_a_flag_is_counted_and_the_flag_is_not():
 def test_one_who_starts_beside_the_line_is_counted(end):
     stage = Stage(lines=SHAPES["lines"])
     stage.walk((0.48, 0.6), (end, 0.6))
-    stage.walk((end, 0.6), (end, 0.6))
+    stage.walk((end, 0.6), (end, 0.6), seconds=5)
     assert happened(stage) == ["in"]
 
 
@@ -98,7 +122,7 @@ def test_one_who_paces_to_both_sides_of_where_they_began_is_counted():
 
 def test_an_event_that_waited_for_proof_is_sent_with_the_time_at_which_it_happened():
     stage = Stage(**SHAPES)
-    stage.walk((0.46, 0.6), (0.66, 0.6), seconds=5)
+    stage.walk((0.46, 0.6), (0.76, 0.6), seconds=7.5)
     sent = {
         name: Stamper().stamp(event, "a", EPOCH + 9) for name, event in zip(happened(stage), stage.events, strict=True)
     }

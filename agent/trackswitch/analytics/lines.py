@@ -59,7 +59,7 @@ class LineCounter:
         events = []
         for id, walker in self._walkers.items():
             if walker.pending and walker.forebear is None and id in real:
-                direction, walker.pending = self.line.directions[walker.pending < 0], 0
+                direction, walker.pending, walker.counted = self.line.directions[walker.pending < 0], 0, True
                 total = totals[direction] = totals.get(direction, 0) + 1
                 events.append(LineEvent(name=self.name, id=id, label=walker.label, direction=direction, total=total))
                 events[-1].time = walker.crossed_at
@@ -128,7 +128,6 @@ class LineCounter:
         if -after < (RETURN_MARGIN if walker.counted else MARGIN) * size or walker.farthest - after < TRAVEL * size:
             return False
         walker.side, walker.farthest = -walker.side, -after
-        walker.counted |= walker.through
         return walker.through
 
 

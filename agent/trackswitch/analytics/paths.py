@@ -17,6 +17,8 @@ SWING = 0.25
 STILL, STILL_S = 0.08, 1.5
 STEADY_S, MAX_STEADY_S = 3.5, 30.0
 """How long an object must go without a swing. Each swing so far adds as much again."""
+MOVING_S = 6.0
+"""The same for one that is on the move, as a tree may take so long to come back."""
 MAX_SWINGS = 6
 """After so many in one place, what was taken for an object must prove itself again."""
 MAX_STUMBLES = 2
@@ -45,7 +47,11 @@ class _Path:
     seen: float
     turned: float
     swings: float = 0.0
-    real: bool = False
+    travelled: bool = False
+    rest: Point | None = None
+    """Where it proved itself by time alone. That holds only while it stays there, as a flag too rests between gusts."""
+    held: bool = False
+    """It was steady for a while, and has not swung since."""
     forebears: dict[int, float] = field(default_factory=dict)
     """Its earlier ids and when each was last seen. What they did counts once the path has proved itself."""
 
@@ -59,22 +65,35 @@ class _Path:
         if math.dist(self.turn, at) >= reach:
             self.far, reach = at, math.dist(self.turn, at)
         elif math.dist(self.far, at) > SWING * self.size:
-            self.turn, self.far, self.turned, self.swings = self.far, at, now, self.swings + 1
+            self.turn, self.far, self.turned, self.swings, self.held = self.far, at, now, self.swings + 1, False
             if self.swings > MAX_STUMBLES:
                 self.forebears.clear()
         if max(math.dist(self.home, at), reach) >= min(TRAVEL * self.size, MAX_TRAVEL):
             self.home = self.turn = self.far = at
-            self.swings, self.real = 0, True
-        elif self.real:
-            self.real = self.swings < MAX_SWINGS
+            self.swings, self.travelled = 0, True
+        elif self.travelled:
+            self.travelled, self.rest = self.swings < MAX_SWINGS, None
+        elif self.rest is None:
+            self._wait(reach / max(self.size, 1e-9), now - self.turned)
+        elif math.dist(self.rest, at) > SWING * self.size:
+            self.rest, self.turned = None, now
+
+    def _wait(self, reach: float, steady_s: float) -> None:
+        self.held |= not self.swings and steady_s >= STEADY_S
+        if self.swings:
+            needed_s = min(STEADY_S * (1 + self.swings), MAX_STEADY_S)
         else:
-            still = not self.swings and reach < STILL * self.size
-            if now - self.turned >= (STILL_S if still else min(STEADY_S * (1 + self.swings), MAX_STEADY_S)):
-                self.swings, self.real = 0, True
+            needed_s = STILL_S if reach < STILL else STEADY_S if reach < SWING else MOVING_S
+        if steady_s >= needed_s:
+            self.swings, self.rest, self.held = 0, self.at, True
+
+    @property
+    def real(self) -> bool:
+        return self.travelled or self.rest is not None
 
     def passed(self, now: float) -> bool:
-        """It vanished its own size from where it began, with no more than a stumble, and has not come back."""
-        return now - self.seen > STEADY_S and self.went_somewhere
+        """It held its course, or got its own size from where it began, and then vanished and has not come back."""
+        return now - self.seen > STEADY_S and (self.held or self.went_somewhere)
 
     @property
     def went_somewhere(self) -> bool:
@@ -113,7 +132,7 @@ class Paths:
         """The same, now that the stream is over. Whatever was cut off before it ever swung is taken for an object."""
         end = max((path.seen for path in self._paths.values()), default=0)
         for path in self._paths.values():
-            path.real |= not path.swings and path.seen == end and math.dist(path.home, path.at) > SWING * path.size
+            path.held |= not path.swings and path.seen == end and math.dist(path.home, path.at) > SWING * path.size
         real, self._paths = self._real(math.inf), {}
         return real
 
