@@ -1,6 +1,6 @@
-"""Colour histograms, and the two searches that follow one: mean shift and particles.
+"""Colour histograms, and the two ways to follow one: mean shift and particles.
 
-A look is a float32 histogram of BINS that sums to 1: 8 luma x 4 U x 4 V levels, for a box's upper and lower half.
+A histogram is BINS float32 that sum to 1: 8 luma x 4 U x 4 V levels, for a box's upper and lower half.
 It is sampled on a grid, so it costs the same at any size. Samples are weighted by an Epanechnikov kernel and,
 unless they are foreground, by BACKGROUND_WEIGHT. Boxes are centre x, centre y, width and height.
 """
@@ -48,7 +48,7 @@ def _sample(codes: np.ndarray, x: float, y: float, lower: bool) -> tuple[int, fl
 
 
 @brief
-def _look(codes: np.ndarray, grid: np.ndarray, x: float, y: float, w: float, h: float, out: np.ndarray) -> float:
+def _histogram(codes: np.ndarray, grid: np.ndarray, x: float, y: float, w: float, h: float, out: np.ndarray) -> float:
     """Fill `out`, and give the mean weight: 1 when all of the box is foreground."""
     out[:] = 0
     total = most = 0.0
@@ -70,22 +70,22 @@ def _bhattacharyya(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @brief
-def looks(codes: np.ndarray, grid: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+def histograms(codes: np.ndarray, grid: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     out = np.empty((len(boxes), BINS), np.float32)
     for i in range(len(boxes)):
-        _look(codes, grid, boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3], out[i])
+        _histogram(codes, grid, boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3], out[i])
     return out
 
 
 @brief
 def mean_shift(codes: np.ndarray, grid: np.ndarray, box: np.ndarray, target: np.ndarray) -> tuple[float, float, float]:
-    """Climb to the place that looks most like `target`, in at most 10 steps. Gives x, y and the likeness there.
+    """Climb to the place that looks most like `target`, in at most 10 steps. Gives x, y and the similarity there.
 
     Each step moves to the mean of the samples, weighted by sqrt(target / seen) of their bins.
     """
     x, y, w, h = box[0], box[1], box[2], box[3]
     seen = np.empty(BINS, np.float32)
-    _look(codes, grid, x, y, w, h, seen)
+    _histogram(codes, grid, x, y, w, h, seen)
     for _ in range(10):
         dx = dy = 0.0
         total = 1e-9
@@ -94,7 +94,7 @@ def mean_shift(codes: np.ndarray, grid: np.ndarray, box: np.ndarray, target: np.
             weight *= np.sqrt(target[index] / max(seen[index], 1e-9))
             dx, dy, total = dx + weight * grid[i, 0], dy + weight * grid[i, 1], total + weight
         x, y = x + dx / total * w, y + dy / total * h
-        _look(codes, grid, x, y, w, h, seen)
+        _histogram(codes, grid, x, y, w, h, seen)
         if np.hypot(dx, dy) < 0.01 * total:
             break
     return x, y, _bhattacharyya(seen, target)
@@ -106,18 +106,18 @@ def filter_particles(
 ) -> tuple[float, float, float, float]:
     """Weigh rows of (x, y, scale) by exp(20 * Bhattacharyya) and their foreground, then resample them in place.
 
-    Gives the weighted mean x, y, scale and likeness. `draw`, from 0 to 1, starts the systematic resampling.
+    Gives the weighted mean x, y, scale and similarity. `draw`, from 0 to 1, starts the systematic resampling.
     """
     count = len(particles)
     seen, weights, old = np.empty(BINS, np.float32), np.empty(count), np.empty((count, 3))
-    x = y = scale = likeness = total = 0.0
+    x = y = scale = similarity = total = 0.0
     for i in range(count):
         px, py, ps = particles[i, 0], particles[i, 1], particles[i, 2]
-        filled = _look(codes, grid, px, py, w * ps, h * ps, seen)
-        alike = _bhattacharyya(seen, target)
-        weights[i] = weight = np.exp(20 * (alike - 1)) * filled**3
+        filled = _histogram(codes, grid, px, py, w * ps, h * ps, seen)
+        coefficient = _bhattacharyya(seen, target)
+        weights[i] = weight = np.exp(20 * (coefficient - 1)) * filled**3
         x, y, scale = x + weight * px, y + weight * py, scale + weight * ps
-        likeness, total = likeness + weight * alike, total + weight
+        similarity, total = similarity + weight * coefficient, total + weight
         old[i, 0], old[i, 1], old[i, 2] = px, py, ps
     source, reached = 0, weights[0]
     for i in range(count):
@@ -126,4 +126,4 @@ def filter_particles(
             reached += weights[source]
         for k in range(3):
             particles[i, k] = old[source, k]
-    return x / total, y / total, scale / total, likeness / total
+    return x / total, y / total, scale / total, similarity / total

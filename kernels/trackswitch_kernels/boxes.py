@@ -16,27 +16,52 @@ def centred(corners: np.ndarray) -> np.ndarray:
     return out
 
 
+@inline
+def _shared(first: np.ndarray, i: int, second: np.ndarray, j: int) -> float:
+    x, y, w, h = first[i, 0], first[i, 1], first[i, 2] / 2, first[i, 3] / 2
+    across = min(x + w, second[j, 0] + second[j, 2] / 2) - max(x - w, second[j, 0] - second[j, 2] / 2)
+    down = min(y + h, second[j, 1] + second[j, 3] / 2) - max(y - h, second[j, 1] - second[j, 3] / 2)
+    return max(across, 0.0) * max(down, 0.0)
+
+
+@inline
+def _iou(first: np.ndarray, i: int, second: np.ndarray, j: int) -> float:
+    shared = _shared(first, i, second, j)
+    return shared / max(first[i, 2] * first[i, 3] + second[j, 2] * second[j, 3] - shared, 1e-9)
+
+
 @brief
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, M) areas of intersection."""
     out = np.empty((len(first), len(second)))
     for i in range(len(first)):
-        x, y, w, h = first[i, 0], first[i, 1], first[i, 2] / 2, first[i, 3] / 2
         for j in range(len(second)):
-            across = min(x + w, second[j, 0] + second[j, 2] / 2) - max(x - w, second[j, 0] - second[j, 2] / 2)
-            down = min(y + h, second[j, 1] + second[j, 3] / 2) - max(y - h, second[j, 1] - second[j, 3] / 2)
-            out[i, j] = max(across, 0.0) * max(down, 0.0)
+            out[i, j] = _shared(first, i, second, j)
     return out
 
 
 @brief
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, M) intersection over union."""
-    out = shared_area(first, second)
+    out = np.empty((len(first), len(second)))
     for i in range(len(first)):
         for j in range(len(second)):
-            out[i, j] /= max(first[i, 2] * first[i, 3] + second[j, 2] * second[j, 3] - out[i, j], 1e-9)
+            out[i, j] = _iou(first, i, second, j)
     return out
+
+
+@brief
+def suppress(boxes: np.ndarray, max_iou: float) -> tuple[np.ndarray, np.ndarray]:
+    """Non-maximum suppression of boxes sorted best first: each one's keeper, which may be itself, and their IoU."""
+    keepers, overlaps = np.full(len(boxes), -1), np.ones(len(boxes))
+    for best in range(len(boxes)):
+        if keepers[best] < 0:
+            keepers[best] = best
+            for other in range(best + 1, len(boxes)):
+                iou = _iou(boxes, best, boxes, other) if keepers[other] < 0 else 0.0
+                if iou > max_iou:
+                    keepers[other], overlaps[other] = best, iou
+    return keepers, overlaps
 
 
 @brief
@@ -116,29 +141,29 @@ def fill_share(boxes: np.ndarray, mask: np.ndarray) -> np.ndarray:
 @brief
 def match_costs(
     expected: np.ndarray,
-    doubt: np.ndarray,
-    looks: np.ndarray,
+    variance: np.ndarray,
+    histograms: np.ndarray,
     found: np.ndarray,
-    found_looks: np.ndarray,
+    found_histograms: np.ndarray,
     weights: tuple,
 ) -> np.ndarray:
-    """(tracks, finds): about the negative log likelihood that a find is a track's object.
+    """(tracks, detections): about the negative log likelihood that a detection is a track's object.
 
-    `doubt` is each track's variance of position. `weights` are the finder's error in position and in log size, as
-    fractions of the box, and the cost of a wholly different look.
+    `variance` is each track's variance of position. `weights` are the detector's error in position and in log size, as
+    fractions of the box, and the cost of a wholly different appearance.
     """
     position, size, appearance = weights
     out = np.full((len(expected), len(found)), 1e3)
     for i in range(len(expected)):
         x, y, w, h = expected[i, 0], expected[i, 1], expected[i, 2], expected[i, 3]
-        vx, vy = doubt[i] + (position * w) ** 2 + 1, doubt[i] + (position * h) ** 2 + 1
-        vague = 0.5 * np.log(vx * vy / (((position * w) ** 2 + 1) * ((position * h) ** 2 + 1)))
+        vx, vy = variance[i] + (position * w) ** 2 + 1, variance[i] + (position * h) ** 2 + 1
+        spread = 0.5 * np.log(vx * vy / (((position * w) ** 2 + 1) * ((position * h) ** 2 + 1)))
         for j in range(len(found)):
-            apart = (found[j, 0] - x) ** 2 / vx + (found[j, 1] - y) ** 2 / vy
-            if apart < 30:
-                unlike = (np.log(found[j, 2] / w) ** 2 / 2 + np.log(found[j, 3] / h) ** 2) / size**2
-                alike = np.float32(0)
-                for k in range(looks.shape[1]):
-                    alike += np.sqrt(looks[i, k] * found_looks[j, k])
-                out[i, j] = apart / 2 + vague + 2 * np.log1p(unlike / 4) + appearance * (1 - alike)
+            mahalanobis = (found[j, 0] - x) ** 2 / vx + (found[j, 1] - y) ** 2 / vy
+            if mahalanobis < 30:
+                size_error = (np.log(found[j, 2] / w) ** 2 / 2 + np.log(found[j, 3] / h) ** 2) / size**2
+                similarity = np.float32(0)
+                for k in range(histograms.shape[1]):
+                    similarity += np.sqrt(histograms[i, k] * found_histograms[j, k])
+                out[i, j] = mahalanobis / 2 + spread + 2 * np.log1p(size_error / 4) + appearance * (1 - similarity)
     return out

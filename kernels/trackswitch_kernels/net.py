@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trackswitch_kernels.boxes import centred, suppress
 from trackswitch_kernels.jit import brief, inline, kernel
 
 CHANNELS = 8
@@ -62,29 +63,21 @@ def cell_boxes(output: np.ndarray, cells: np.ndarray, height: int, width: int, l
     return rows[:count]
 
 
-@inline
-def _overlap(a: np.ndarray, b: np.ndarray) -> float:
-    shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
-    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
-
-
 @brief
-def merge_boxes(rows: np.ndarray, suppress: float, vote: float) -> np.ndarray:
+def merge_boxes(rows: np.ndarray, max_iou: float, vote: float) -> np.ndarray:
     """Non-maximum suppression of float32 (N, 6) rows of x1, y1, x2, y2, score, class, sorted best first.
 
-    A row removes later ones whose IoU with it is above `suppress`. Those above `vote` also refine its box, which
+    A row removes later ones whose IoU with it is above `max_iou`. Those above `vote` also refine its box, which
     becomes their mean weighted by the squared score: steadier from frame to frame than any one cell's answer.
     """
     kept, count = np.zeros_like(rows), 0
-    gone = np.zeros(len(rows), np.bool_)
+    keepers, overlaps = suppress(centred(rows.astype(np.float64)), max_iou)
     for best in range(len(rows)):
-        if gone[best]:
+        if keepers[best] != best:
             continue
         total = 0.0
         for other in range(best, len(rows)):
-            overlap = 0.0 if gone[other] else _overlap(rows[best], rows[other])
-            gone[other] |= overlap > suppress
-            if overlap > vote:
+            if keepers[other] == best and overlaps[other] > vote:
                 total += rows[other, 4] ** 2
                 for side in range(4):
                     kept[count, side] += rows[other, side] * rows[other, 4] ** 2

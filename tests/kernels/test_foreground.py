@@ -115,13 +115,17 @@ def test_a_look_is_a_weighted_histogram():
     sampled = codes[(20 + grid[:, 1] * 60).astype(int).clip(0, 49), (9 + grid[:, 0] * 30).astype(int).clip(0, 49)]
     weights = grid[:, 2] * np.where(sampled > 127, 1, 0.1)
     expected = np.bincount(sampled % 128 + 128 * (grid[:, 1] > 0), weights, 256) / weights.sum()
-    np.testing.assert_allclose(appearance.looks(codes, grid, np.array([[9.0, 20, 30, 60]]))[0], expected, atol=1e-6)
+    np.testing.assert_allclose(
+        appearance.histograms(codes, grid, np.array([[9.0, 20, 30, 60]]))[0], expected, atol=1e-6
+    )
 
 
 def test_both_searches_find_a_moved_object():
     grid, box = appearance.sample_grid(16), np.array([80.0, 70, 20, 40])
-    look, moved = appearance.looks(red_box_at(80, 70), grid, box[None])[0], red_box_at(87, 64)
-    assert appearance.mean_shift(moved, grid, box, look) == pytest.approx((87, 64, 1), abs=2)
+    histogram, moved = appearance.histograms(red_box_at(80, 70), grid, box[None])[0], red_box_at(87, 64)
+    assert appearance.mean_shift(moved, grid, box, histogram) == pytest.approx((87, 64, 1), abs=2)
     cloud = np.random.default_rng(0).normal((80, 70, 1), (7, 7, 0.02), (200, 3))
-    assert appearance.filter_particles(moved, grid, cloud, 20.0, 40.0, look, 0.5)[:2] == pytest.approx((87, 64), abs=3)
+    assert appearance.filter_particles(moved, grid, cloud, 20.0, 40.0, histogram, 0.5)[:2] == pytest.approx(
+        (87, 64), abs=3
+    )
     assert cloud[:, :2].mean(0) == pytest.approx((87, 64), abs=3)

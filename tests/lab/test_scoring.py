@@ -56,10 +56,11 @@ def test_mot17_classes_score_as_in_trackeval(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_sparse_solver_gives_the_same_idf1(seed, monkeypatch):
-    dense = score(*crowd(seed)).idf1
+def test_the_sparse_solver_gives_the_same_scores(seed, monkeypatch):
+    monkeypatch.setattr(pairs, "FEW_PAIRS", 0)
+    dense = score(*crowd(seed))
     monkeypatch.setattr(pairs, "MAX_DENSE_CELLS", 0)
-    assert score(*crowd(seed)).idf1 == dense
+    assert score(*crowd(seed)) == dense
 
 
 def test_memory_does_not_grow_with_the_square_of_the_ids():
@@ -120,6 +121,6 @@ def test_one_target():
 def test_scoring_loads_no_heavy_library():
     code = (
         "import sys, trackswitch.lab.labels, trackswitch.lab.scoring as s; s.score([[1,1,1,1,5,5]], [[1,1,1,1,5,5]]);"
-        "print(*{'scipy.optimize', 'numba', 'cv2', 'av', 'joblib'} & set(sys.modules))"
+        "print(*{'scipy', 'numba', 'cv2', 'av', 'joblib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -10,7 +10,6 @@ import numpy as np
 from trackswitch.config.tracking import Tracking
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
-from trackswitch.tracking.assignment import solver
 from trackswitch.tracking.store import boxes_of
 from trackswitch.tracking.tracklet import Tracklet
 from trackswitch_kernels import appearance, boxes
@@ -45,7 +44,7 @@ class Detections:
         if not labels:
             return cls.none(scene)
         found = boxes.centred(np.array(corners, float, order="C"))
-        looks = appearance.looks(scene.codes, sample_grid(), found)
+        looks = appearance.histograms(scene.codes, sample_grid(), found)
         return cls(
             scene.pts, found, scores.astype(float), labels, looks, boxes.fill_share(found, scene.mask), scene.mask
         )
@@ -112,9 +111,3 @@ def match_costs(entries: Sequence[Tracklet], finds: Detections, weights: tuple[f
     looks = np.array([entry.look for entry in entries], np.float32).reshape(-1, appearance.BINS)
     doubt = np.array([entry.doubt for entry in entries], float)
     return boxes.match_costs(expected, doubt, looks, finds.boxes, finds.looks, weights)
-
-
-def assign(costs: np.ndarray, limit: float) -> list[tuple[int, int]]:
-    """The pairs of row and column that together save most, when leaving a pair unmade costs `limit`."""
-    rows, columns = solver()(np.minimum(costs, limit))
-    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if costs.item(pair) < limit]

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from trackswitch.detection.detections import Detections, assign
+from trackswitch.detection.detections import Detections
 from trackswitch.tracking.boxes import CONFIDENT
+from trackswitch_kernels.assignment import assign
 from trackswitch_kernels.boxes import most_shared, overlap
 
 SAME_IOU = 0.4

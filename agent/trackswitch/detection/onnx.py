@@ -5,7 +5,6 @@ import weakref
 from concurrent.futures import Future, wait
 from functools import partial
 
-import cv2
 import numpy as np
 
 from trackswitch.config.tracking import Tracking
@@ -15,6 +14,7 @@ from trackswitch.detection.worker import Worker
 from trackswitch.errors import TrackswitchError
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
+from trackswitch_kernels.boxes import centred, suppress
 from trackswitch_models import coco
 from trackswitch_models.detector import DetectorModel
 
@@ -80,9 +80,9 @@ class OnnxDetector(Detector):
         corners = np.clip(corners * (np.divide(scene.size, image.shape[1::-1]).tolist() * 2), 0, scene.size * 2)
         sizes = corners[:, 2:] - corners[:, :2]
         kept = np.flatnonzero((scores > MIN_SCORE) & (sizes >= 2).all(1))
-        if self._model.layout.suppress and len(kept):
-            boxes = np.hstack([corners[kept, :2], sizes[kept]]).tolist()
-            kept = kept[np.array(cv2.dnn.NMSBoxes(boxes, scores[kept].tolist(), 0, SUPPRESS_IOU), int)]
-        kept = kept[np.argsort(-scores[kept], kind="stable")[:MAX_FINDS]]
+        kept = kept[np.argsort(-scores[kept], kind="stable")]
+        if self._model.layout.suppress:
+            kept = kept[np.unique(suppress(centred(corners[kept]), SUPPRESS_IOU)[0])]
+        kept = kept[:MAX_FINDS]
         labels = [self._labels[by_class[row].argmax()] for row in kept]
         return Detections.in_scene(scene, corners[kept], scores[kept], labels)

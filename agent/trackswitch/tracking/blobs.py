@@ -7,11 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from trackswitch.detection.detections import Detections, Detector, assign, match_costs
+from trackswitch.detection.detections import Detections, Detector, match_costs
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
 from trackswitch.tracking.store import TrackStore, boxes_of
 from trackswitch.tracking.tracklet import UNCLASSIFIED, Tracklet
+from trackswitch_kernels.assignment import assign
 from trackswitch_kernels.boxes import shared_area
 
 MIN_AREA = 1 / 2000

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from trackswitch.detection.detections import Detections, assign, match_costs
+from trackswitch.detection.detections import Detections, match_costs
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
 from trackswitch.tracking.confirmation import DOUBTFUL, Confirmation
 from trackswitch.tracking.store import TrackStore, boxes_of
 from trackswitch.tracking.tracklet import UNCLASSIFIED, Tracklet
+from trackswitch_kernels.assignment import assign
 from trackswitch_kernels.boxes import fill_share, most_shared, outranked, paint
 
 CONFIDENT = 0.35

@@ -22,7 +22,7 @@ class _Target:
         """`image` is BGR, and `box` is left, top, width and height."""
         left, top, w, h = map(float, box)
         centred = np.array([[left + w / 2, top + h / 2, max(w, 1), max(h, 1)]])
-        look = appearance.looks(_codes(image), sample_grid(), centred)[0]
+        look = appearance.histograms(_codes(image), sample_grid(), centred)[0]
         self._entry, self._follower = Tracklet(centred[0].tolist(), look, 0.0, 1.0), self.follower()
 
     def update(self, image: np.ndarray) -> Box:

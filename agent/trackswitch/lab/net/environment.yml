@@ -7,6 +7,7 @@ dependencies:
   - python=3.11
   - pytorch-cpu=2.13
   - torchvision
+  - scipy
   - timm
   - transformers
   - pip

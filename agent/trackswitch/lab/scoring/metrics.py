@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trackswitch.lab.labels.rows import CLASS, DISTRACTORS, FLAG, FRAME, ID, PERSON, UNKNOWN, as_rows
-from trackswitch.lab.scoring.pairs import Pairs, assign
+from trackswitch.lab.scoring.pairs import Pairs
+from trackswitch.lab.scoring.sparse import sparse_assignment
 
 MATCH_IOU = 0.5
 EPSILON = np.finfo(float).eps
@@ -127,9 +128,9 @@ def _identity_matches(pairs: Pairs) -> int:
     """The most boxes that can be matched when each object is given to one track for its whole life."""
     close = pairs.where(pairs.iou >= MATCH_IOU)
     _, example, together = np.unique(close.identities, return_index=True, return_counts=True)
-    objects, rows = np.unique(close.truth[close.label[example], ID], return_inverse=True)
-    tracks, columns = np.unique(close.tracks[close.track[example], ID], return_inverse=True)
-    return int(together[assign(rows, columns, together, (len(objects), len(tracks)))].sum())
+    rows = np.unique(close.truth[close.label[example], ID], return_inverse=True)[1]
+    columns = np.unique(close.tracks[close.track[example], ID], return_inverse=True)[1]
+    return int(together[sparse_assignment(rows, columns, together)].sum())
 
 
 def _hota_parts(pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:

@@ -12,14 +12,14 @@ from typing import Self
 import numpy as np
 
 from trackswitch.lab.labels.rows import BOX, FRAME, ID, LEFT, WIDTH
-from trackswitch.tracking.assignment import solver
+from trackswitch.lab.scoring.sparse import sparse_assignment
 
 CHUNK = 1 << 16
 """Candidate pairs examined at once."""
 STICKY_BONUS = 1000
 MAX_DENSE_CELLS = 1 << 22
-"""A larger assignment goes to the sparse solver, which is slow to import."""
-Picks = tuple[np.ndarray, np.ndarray]
+FEW_PAIRS = 64
+"""So few are solved without the kernel, which is slow to load, unless they tie: it breaks ties as TrackEval does."""
 
 
 def overlap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -108,27 +108,13 @@ class Pairs:
 
 def assign(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Which of these cells of a matrix give the greatest sum with no row or column used twice."""
-    solve = _solve_dense if shape[0] * shape[1] <= MAX_DENSE_CELLS else _solve_sparse
-    picked_rows, picked_columns = solve(rows, columns, gains, shape)
-    partner = np.full(shape[0], -1)
-    partner[picked_rows] = picked_columns
-    return partner[rows] == columns
+    if shape[0] * shape[1] > MAX_DENSE_CELLS or len(set(gains.tolist())) == len(gains) <= FEW_PAIRS:
+        return sparse_assignment(rows, columns, gains)
+    from trackswitch_kernels.assignment import linear_assignment
 
-
-def _solve_dense(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray, shape: tuple[int, int]) -> Picks:
     costs = np.zeros(shape)
     costs[rows, columns] = -gains
-    return solver()(costs)
-
-
-def _solve_sparse(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray, shape: tuple[int, int]) -> Picks:
-    """This solver must match every row, so each is given a spare column that gains nothing."""
-    from scipy.sparse import csgraph, csr_array
-
-    spare = np.arange(shape[0])
-    cells = np.r_[rows, spare].astype(np.int32), np.r_[columns, shape[1] + spare].astype(np.int32)
-    weights = csr_array((1 + np.r_[gains, np.zeros(shape[0])], cells), shape=(shape[0], sum(shape)))
-    return csgraph.min_weight_full_bipartite_matching(weights, maximize=True)
+    return linear_assignment(costs)[rows] == columns
 
 
 def _spans(ascending: np.ndarray, values: np.ndarray) -> list[slice]:
