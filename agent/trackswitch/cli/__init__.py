@@ -28,7 +28,7 @@ COMMANDS = {
     "bench": "Benchmark trackers on labelled sequences under degraded video.",
     "train": "Train a selector on labelled sequences.",
 }
-LAB_PACKAGES = {"joblib", "matplotlib", "onnx", "skl2onnx", "sklearn"}
+LAB_PACKAGES = {"jinja2", "joblib", "onnx", "skl2onnx", "sklearn"}
 
 
 def main() -> None:
