@@ -34,7 +34,7 @@ class Seen(msgspec.Struct):
 
 def listen(socket, seconds):
     """The frame numbers of each camera, every frame's seconds from being decoded to arriving here, and the count of
-    searches that were left out."""
+    detection passes that were left out."""
     frames, latencies, hurried, until = {}, [], {}, time.monotonic() + seconds
     while time.monotonic() < until:
         body = socket.recv_multipart()[1]

@@ -114,10 +114,10 @@ def main(minutes):
         print(f"cameras not back after a fault: {not_back} of {len(samples) * (CAMERAS - 1)}")
         print(f"log lines: {len(site.daemon.output.splitlines())}; CPU: {sum(process.cpu_times()[:2]):.0f} s")
         clean = site.daemon.terminate()[0] == 0 and "Traceback" not in site.daemon.output
-    return judge(samples) and clean and not not_back
+    return passes(samples) and clean and not not_back
 
 
-def judge(samples):
+def passes(samples):
     """Compares the end of the first sixth, which is the warm-up, with the end of the run."""
     warm = max(len(samples) // 6, 3)
     before, after = np.median(samples[warm - 3 : warm], axis=0), np.median(samples[-3:], axis=0)

@@ -20,7 +20,7 @@ from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Pipeline
 from trackswitch.source.recording import Recording
 
-SPELL_S = 3
+PHASE_S = 3
 app = App()
 
 
@@ -107,12 +107,12 @@ def _describe(name: str, outcomes: list[Outcome], minutes: float) -> None:
 
 
 def _changing(sequence: Sequence) -> Sequence:
-    return replace(sequence, read=partial(_spells, sequence))
+    return replace(sequence, read=partial(_phases, sequence))
 
 
-def _spells(sequence: Sequence) -> Iterator[np.ndarray]:
+def _phases(sequence: Sequence) -> Iterator[np.ndarray]:
     rng = np.random.default_rng(0)
-    spells = [
+    phases = [
         lambda image: image,
         lambda image: images.salt_and_pepper(image, 0.2, rng),
         lambda image: images.gain(image, 0.4),
@@ -121,7 +121,7 @@ def _spells(sequence: Sequence) -> Iterator[np.ndarray]:
         lambda image: images.night(image, 0.2, rng),
     ]
     for index, image in enumerate(sequence.images()):
-        yield spells[int(index / sequence.rate / SPELL_S) % len(spells)](image)
+        yield phases[int(index / sequence.rate / PHASE_S) % len(phases)](image)
 
 
 if __name__ == "__main__":

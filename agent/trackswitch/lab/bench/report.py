@@ -52,7 +52,7 @@ def report_html(summary: Summary, store: Store) -> str:
         samples=_samples(summary, store),
         failures=[run for run in summary.runs if run.error],
         broken_below=BROKEN_BELOW,
-        least_reference=MIN_REFERENCE,
+        min_reference=MIN_REFERENCE,
         level=level_text,
         release=release("trackswitch"),
     )

@@ -75,13 +75,13 @@ def _values(lines: list[str], numbers: list[int], words: WordReaders) -> np.ndar
         return np.loadtxt(lines, delimiter=_separator(lines[0]), ndmin=2, comments=None, quotechar='"')
     except ValueError:
         pass  # go line by line, which copes with more and can say where the fault is
-    rows, doubt = np.empty((len(lines), len(_row_fields(lines[0])))), _doubtful_mark(lines)
+    rows, ambiguous = np.empty((len(lines), len(_row_fields(lines[0])))), _ambiguous_mark(lines)
     for row, line, number in zip(rows, lines, numbers, strict=True):
         fields = _row_fields(line)
         if len(fields) != len(row):
             raise BadLine(number, f"it has {len(fields)} values, where line {numbers[0]} has {len(row)}")
-        if doubtful := next(filter(doubt.fullmatch, fields), None):
-            raise BadLine(number, f"the mark in {doubtful!r} may be for decimals or for thousands")
+        if unclear := next(filter(ambiguous.fullmatch, fields), None):
+            raise BadLine(number, f"the mark in {unclear!r} may be for decimals or for thousands")
         row[:] = [_value(field, number, words.get(column)) for column, field in enumerate(fields)]
     return rows
 
@@ -90,8 +90,8 @@ def _row_fields(line: str) -> list[str]:
     return _fields(_COMMENT.sub("", line) if "#" in line else line)
 
 
-def _doubtful_mark(lines: list[str]) -> re.Pattern[str]:
-    """1,234 is in doubt unless other numbers show that commas mark decimals, and then 1.234 is."""
+def _ambiguous_mark(lines: list[str]) -> re.Pattern[str]:
+    """1,234 is ambiguous unless other numbers show that commas mark decimals, and then 1.234 is."""
     fields = (field for line in lines[:1000] for field in _row_fields(line))
     commas = any(re.fullmatch(r"-?(\d+,(\d\d?|\d{4,})|(0|\d{3,}),\d+)", field) for field in fields)
     return re.compile(r"-?[1-9]\d?\.\d{3}" if commas else r"-?[1-9]\d?,\d{3}")

@@ -30,7 +30,7 @@ class Vehicle(Walker):
 
 
 class Player:
-    """An actor with a look, on a path over one camera's ground."""
+    """An actor with an appearance, on a path over one camera's ground."""
 
     def __init__(self, actor: Walker, camera: Camera, rng: np.random.Generator) -> None:
         path = np.array(actor.path, float)
@@ -40,9 +40,11 @@ class Player:
         self.camera = camera
         self.places = path[:, 1:] if actor.metres else camera.ground(path[:, 1:] * camera.size)
         driven = isinstance(actor, Vehicle)
-        self.look = Body(rng, actor.kind, actor.colour) if isinstance(actor, Vehicle) else Figure(rng, actor.colour)
+        self.appearance = (
+            Body(rng, actor.kind, actor.colour) if isinstance(actor, Vehicle) else Figure(rng, actor.colour)
+        )
         self.label = MOT_VEHICLE if driven else MOT_PERSON
-        self.reach = self.look.length / 2 if isinstance(self.look, Body) else 0.6
+        self.reach = self.appearance.length / 2 if isinstance(self.appearance, Body) else 0.6
         self.seed = int(rng.integers(1 << 16))
         steps = np.diff(self.places, axis=0)
         self.travelled = np.concatenate([[0], np.hypot(*steps.T).cumsum()])
@@ -67,4 +69,4 @@ class Player:
     def shapes(self, time: float, sun: np.ndarray) -> tuple[list[Shape], list[Shape]]:
         before, travelled, after = np.interp([time - 0.2, time, time + 0.2], self.times, self.travelled)
         heading = float(np.interp(travelled, self.marks, self.headings))
-        return self.look.shapes(self.camera, sun, self.position(time), heading, travelled, (after - before) / 0.4)
+        return self.appearance.shapes(self.camera, sun, self.position(time), heading, travelled, (after - before) / 0.4)

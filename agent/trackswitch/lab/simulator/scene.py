@@ -66,7 +66,7 @@ class Scene:
             if player.on_stage(time):
                 body, flat = player.shapes(time, self.backdrop.sun)
                 shadow(flat, self.size, self.backdrop.shade).paste(image)
-                layers.append((player.depth(time), rasterise(body, self.size, player.look.grain, player.seed)))
+                layers.append((player.depth(time), rasterise(body, self.size, player.appearance.grain, player.seed)))
         for _, sprite in sorted(layers, key=lambda layer: -layer[0]):
             sprite.paste(image)
         if self.light != 1:
