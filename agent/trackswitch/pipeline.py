@@ -11,25 +11,20 @@ from trackswitch.analytics.monitor import Monitor
 from trackswitch.config.checked import checked
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.tracking import Tracking
-from trackswitch.detection.classes import Labels
+from trackswitch.detection.group import DetectorGroup
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Event, Message, Quality, Tracks
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.quality import Measures, Meter
 from trackswitch.picture.scene import Scene, working_size
-from trackswitch.selector.plan import make_plan
 from trackswitch.selector.predictors import Predictor
 from trackswitch.selector.schedule import Schedule
+from trackswitch.selector.setup import make_setup
 from trackswitch.selector.switching import Selector
-from trackswitch.selector.trials import Trials
 from trackswitch.tracking.bank import Bank
-from trackswitch.tracking.registry import MEMBERS, Member
+from trackswitch.tracking.registry import MEMBERS
 from trackswitch.tracking.report import Reporter
 from trackswitch.tracking.store import TrackStore
-
-GOLDEN_RATIO = 1.618034
-"""Its multiples spread any number of cameras evenly."""
-_cameras = itertools.count()
 
 
 @dataclass(slots=True)
@@ -41,7 +36,7 @@ class Analysis:
     trust: float
     """The F that the selector expects of the active tracker, from which `reliable` follows."""
     hurried: bool = False
-    """A search was left out for want of time."""
+    """A detection pass was left out for want of time."""
 
     def messages(self) -> list[Message]:
         return [self.tracks, *([self.quality] if self.quality else []), *self.events]
@@ -65,79 +60,84 @@ class Pipeline:
         predictor: Predictor | None = None,
     ) -> None:
         self._settings = settings = settings or Tracking()
-        self._plan = plan = make_plan(settings, predictor)
-        self._meter = Meter(plan.period_s, next(_cameras) * GOLDEN_RATIO % 1 if live else None)
-        self._bank = Bank(plan.trackers, settings, live)
-        self._selector = Selector(settings, self.trackers, plan.paper)
-        self._trials = Trials({"blobs", *(finder for name in self.trackers for finder in MEMBERS[name].finders)})
-        self._pace = Schedule()
+        self._setup = setup = make_setup(settings, predictor)
+        self._detectors = DetectorGroup([MEMBERS[name].source for name in setup.trackers], settings, live)
+        self._bank = bank = Bank(setup.trackers, settings, self._detectors)
+        self.trackers, self.labels = list(bank.trackers), bank.labels
+        """The trackers that it may run, and the labels that they report."""
+        self.models = setup.models | self._detectors.models
+        """The SHA-256 of each model in use."""
+        self._selector = Selector(settings, self.trackers, setup.paper)
+        self._schedule = Schedule(setup.period_s, live, self.trackers if setup.predictor.reads_detections else ())
         self._monitoring = checked(monitoring or Monitoring())
         resolve_shape_classes(self._monitoring, self.labels)
         self._reporter = Reporter(settings, ids or itertools.count(1), self._monitoring.ignore)
-        self.scene = Scene((0, 0))
-        self._book = TrackStore((0, 0))
+        self._meter, self.scene, self._store = Meter(), Scene((0, 0)), TrackStore((0, 0))
         self._count, self._pts = 0, -math.inf
 
     def process(self, frame: Frame, hurried: bool = False) -> Analysis:
-        """`hurried` says that the frame is late. Then up to every other search is left out."""
+        """`hurried` says that the frame is late. Then up to every other detection pass is left out."""
         analysis = self.track(frame, hurried)
-        analysis.events += self.monitor.observe(frame, analysis)
+        analysis.events += self.monitor.observe(frame, analysis)  # analytics/
         return analysis
 
     def track(self, frame: Frame, hurried: bool = False) -> Analysis:
         """All but the analytics, for a caller that needs none, or whose own Monitor outlives the pipeline."""
         events = self._begin(frame)
-        selector, active = self._selector, self._selector.active
-        measures = self._meter.see(frame)
-        events += self._reporter.end(self._book.advance(frame.pts))
-        skip = bool(measures) and not MEMBERS[active].every_frame and self._pace.skips(frame.pts, self.scene, hurried)
-        events += self._track(frame, None if skip else measures)
-        tracks, started = self._reporter.report(self._book, frame.width, frame.height)
-        events += started
+        scene, store, predictor, active = self.scene, self._store, self._setup.predictor, self._selector.active
+        member = MEMBERS[active]
+        plan = self._schedule.plan(frame, member, scene, hurried)
 
-        number, pts = frame.number or self._count, frame.pts
-        for event in events:
-            event.frame, event.pts = number, pts
-        message = Tracks(
-            frame=number, pts=pts, tracker=active, reliable=False,
-            width=frame.width, height=frame.height, tracks=tracks, suspect=frame.suspect,
-        )  # fmt: skip
-        quality = self._quality(number, pts, measures) if measures else None
-        return Analysis(message, quality, events, selector.trust, skip and hurried)
+        # picture/
+        measures = self._meter.see(frame, plan.measure)
+        if plan.update_scene:
+            scene.update(frame, measures)
+        else:
+            scene.skip(frame)
+
+        # detection/
+        events += self._reporter.end(store.predict(frame.pts))
+        self._schedule.revise(plan, member, scene, store)
+        detections = self._detectors.detect(plan.detectors, scene, frame)
+
+        # tracking/
+        if plan.hold_tracks:
+            store.hold()
+        if member.source in detections:
+            self._bank.trackers[active].step(store, scene, frame, detections[member.source])
+        if plan.update_scene and not frame.suspect:
+            scene.learn(store.foreground())
+
+        # selector/
+        if plan.select or (detections and not member.every_frame):
+            predictor.notice(self._count, detections, member.source, store)
+        if plan.select and measures:
+            forecast = predictor.predict(self._count, measures, scene)
+            if switch := self._selector.observe(frame.pts, forecast, self.stalled):
+                events.append(switch)
+
+        return self._report(frame, active, measures, events, plan.hurried)
 
     def interrupt(self) -> list[Event]:
         """The picture has stopped: end every track, and every stay in a zone."""
         return [*self.end_tracks(), *self.monitor.end()]
 
     def end_tracks(self) -> list[Event]:
-        ended, self._book.entries = self._book.entries, []
+        ended, self._store.tracks = self._store.tracks, []
         return self._reporter.end(ended)
 
     def close(self) -> None:
-        self._bank.close()
+        self._detectors.close()
 
     @cached_property
     def monitor(self) -> Monitor:
         return Monitor(self._monitoring)
 
     @property
-    def models(self) -> dict[str, str]:
-        """The SHA-256 of each model in use."""
-        return self._plan.models | self._bank.models
-
-    @property
-    def trackers(self) -> list[str]:
-        """The trackers that it may run."""
-        return list(self._bank.trackers)
-
-    @property
-    def labels(self) -> Labels:
-        return self._bank.labels
-
-    @property
     def stalled(self) -> list[str]:
         """The trackers whose detector has stopped answering. Any thread may ask."""
-        return self._bank.stalled
+        stalled = self._detectors.stalled
+        return [name for name in self.trackers if stalled.intersection(MEMBERS[name].source)] if stalled else []
 
     @property
     def learning(self) -> bool:
@@ -151,39 +151,22 @@ class Pipeline:
         if size == self.scene.size:
             return []
         events = self.end_tracks()
-        self.scene, self._book = Scene(size, conditioned=not self._plan.paper), TrackStore(size)
+        self.scene, self._store = Scene(size, conditioned=not self._setup.paper), TrackStore(size)
         return events
 
-    def _track(self, frame: Frame, measures: Measures | None) -> list[Event]:
-        """Search the frame if it was measured or the tracker wants every one. Gives the switch, if there is one."""
-        scene, book, active, predictor = self.scene, self._book, self._selector.active, self._plan.predictor
-        member = MEMBERS[active]
-        if looking := measures or member.every_frame:
-            scene.look(frame, measures)
-        else:
-            scene.glance(frame)
-        found = self._bank.search(self._searching(member, measures), scene, frame)
-        if member.source in found:
-            self._bank.trackers[active].step(book, scene, frame, found[member.source])
-        if looking and not frame.suspect:
-            scene.learn(book.held())
-        if measures or (found and not member.every_frame):
-            predictor.notice(self._count, found, member.source, book)
-        if not measures:
-            return []
-        switch = self._selector.observe(frame.pts, predictor.predict(self._count, measures, scene), self.stalled)
-        return [switch] if switch else []
-
-    def _searching(self, member: Member, measures: Measures | None) -> set[str]:
-        """The finders to start on this frame."""
-        if not measures:
-            return set(member.finders if member.every_frame else ())
-        if not member.every_frame and self._pace.rests(self.scene, self._book):
-            self._book.stay()
-            return set()
-        stirring = len(self.scene.blobs) > 0
-        return {*member.finders, *(self._trials.due(self._pts, stirring) if self._plan.predictor.reads_finds else ())}
-
-    def _quality(self, number: int, pts: float, measures: Measures) -> Quality:
-        predicted = {name: round(f, 3) for name, f in self._selector.predicted.items()}
-        return Quality(frame=number, pts=pts, predicted=predicted, **measures._asdict())
+    def _report(
+        self, frame: Frame, tracker: str, measures: Measures | None, events: list[Event], hurried: bool
+    ) -> Analysis:
+        shown, started = self._reporter.report(self._store, frame.width, frame.height)
+        number, pts, quality = frame.number or self._count, frame.pts, None
+        events += started
+        for event in events:
+            event.frame, event.pts = number, pts
+        tracks = Tracks(
+            frame=number, pts=pts, tracker=tracker, reliable=False,
+            width=frame.width, height=frame.height, tracks=shown, suspect=frame.suspect,
+        )  # fmt: skip
+        if measures:
+            predicted = {name: round(f, 3) for name, f in self._selector.predicted.items()}
+            quality = Quality(frame=number, pts=pts, predicted=predicted, **measures._asdict())
+        return Analysis(tracks, quality, events, self._selector.trust, hurried)

@@ -18,7 +18,7 @@ def warm_up(settings: Tracking) -> None:
     pipeline = Pipeline(settings)
     pipeline.close()
     # The net stands in for a user's detector, which needs the same kernels, and might never answer.
-    for tracker in dict.fromkeys(MEMBERS[name].judged_as for name in pipeline.trackers):
+    for tracker in dict.fromkeys(MEMBERS[name].model for name in pipeline.trackers):
         pipeline = Pipeline(replace(settings, tracker=tracker, working_width=128, detector=None, classes=()))
         for step in range(8):
             image = np.full((96, 128), 60, np.uint8)

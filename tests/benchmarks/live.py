@@ -19,7 +19,7 @@ import zmq
 
 from support.daemons import DaemonProcess
 from support.rtsp import MediaServer
-from trackswitch.selector.plan import MEASURING_PERIOD_S
+from trackswitch.selector.schedule import MEASURING_PERIOD_S
 
 SETTLE_S = 8
 

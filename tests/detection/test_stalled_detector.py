@@ -26,7 +26,7 @@ def test_status_names_a_hung_detector_and_auto_moves_off_it(tmp_path, monkeypatc
         _, status = heard.wait("status", "a", lambda s: s.reason == "detector_stalled" and "detector" not in s.tracker)
         assert status.state == "live"
         heard.wait_for_frames("a", 3)
-    wait_until(lambda: all(thread.name != "detector" for thread in threading.enumerate()), "the search to end", 30)
+    wait_until(lambda: all(thread.name != "detector" for thread in threading.enumerate()), "the pass to end", 30)
 
 
 def test_on_its_own_its_tracks_end_and_it_resumes_when_it_answers(tmp_path, monkeypatch):

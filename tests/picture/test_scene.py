@@ -13,13 +13,14 @@ from trackswitch.messages import TrackStart
 from trackswitch.picture.conditioning import Conditioner
 from trackswitch.picture.quality import Meter
 from trackswitch.picture.scene import Scene, working_size
+from trackswitch.selector.cadence import Cadence
 
 
 def foreground(simulated, effect=None):
     """The share of each frame that is foreground, with nothing tracked."""
-    scene, meter, shares = Scene((384, 288)), Meter(0.2), []
+    scene, meter, cadence, shares = Scene((384, 288)), Meter(), Cadence(0.2), []
     for frame in frames(simulated, effect):
-        scene.look(frame, meter.see(frame))
+        scene.update(frame, meter.see(frame, cadence.due(frame)))
         scene.learn(np.empty((0, 4)))
         shares.append(scene.mask.mean())
     return np.array(shares)

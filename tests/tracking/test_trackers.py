@@ -60,14 +60,14 @@ def test_a_parked_car_is_announced_once_though_it_is_hidden_for_a_while():
 def test_the_net_rests_beside_a_car_that_never_moved_and_wakes_for_a_walker(monkeypatch):
     car = Vehicle([(0, 0.5, 0.6), (20, 0.5, 0.6)], colour=(40, 40, 190))
     walker = Walker([(14, -0.05, 0.95), (20, 0.4, 0.95)])
-    scene, searched, start = (
+    scene, passes, start = (
         Scene([car, walker], seconds=20, setting="street", **SMALL | {"scale": 0.1}),
         [],
         NetDetector.start,
     )
-    monkeypatch.setattr(NetDetector, "start", lambda *given: searched.append(given[2].pts) or start(*given))
+    monkeypatch.setattr(NetDetector, "start", lambda *given: passes.append(given[2].pts) or start(*given))
     analyses = track(scene)
-    assert sum(4 < pts < 14 for pts in searched) <= 10
+    assert sum(4 < pts < 14 for pts in passes) <= 10
     parked = [t for analysis in analyses[40:140] for t in analysis.tracks.tracks]
     assert [(t.id, t.state) for t in parked] == [(1, "stationary")] * 100
     assert np.ptp([t.box for t in parked], axis=0).max() < 3
@@ -167,7 +167,7 @@ def test_live_cameras_keep_that_rate_on_beats_of_their_own(rate):
     assert rate < 15 or measured[1:].sum(1).max() <= 3
 
 
-def test_a_hurried_camera_leaves_out_every_other_search_and_keeps_its_tracks():
+def test_a_hurried_camera_leaves_out_every_other_pass_and_keeps_its_tracks():
     scene, pipeline = two_walkers(), Pipeline()
     analyses = [pipeline.process(frame, hurried=True) for frame in frames(scene)]
     assert [analysis.hurried for analysis in analyses[30:46] if analysis.quality].count(True) == 4
@@ -175,7 +175,7 @@ def test_a_hurried_camera_leaves_out_every_other_search_and_keeps_its_tracks():
     assert scored(scene, analyses).hota > 50
 
 
-def test_the_net_searches_only_a_part_of_a_quiet_picture_between_sweeps(monkeypatch):
+def test_the_net_sees_only_a_part_of_a_quiet_picture_between_sweeps(monkeypatch):
     shapes, detect = [], Net.detect
     monkeypatch.setattr(Net, "detect", lambda *given: shapes.append(given[1].shape[1:]) or detect(*given))
     scene = Scene([Walker([(1, 0.0, 0.7), (8, 0.8, 0.7)], colour=(40, 40, 200))], seconds=8, **SMALL)

@@ -1,18 +1,18 @@
-"""The finder of `net`: our own detector."""
+"""Our own net as a detector."""
 
 import math
 
 import numpy as np
 
 from trackswitch.config.tracking import Tracking
-from trackswitch.detection.detections import Detections, Detector
+from trackswitch.detection.detections import Detections
+from trackswitch.detection.detector import Detector
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
-from trackswitch.selector.schedule import STIRRING_AREA
 from trackswitch_models.net import CLASSES, SIDE_MULTIPLE, Net
 
 SWEEP_S = 0.9
-"""How often it searches the whole picture. In between it searches around the foreground and its last finds."""
+"""How often it runs on the whole picture. In between it runs around the foreground and its last detections."""
 FOLLOWED_SCORE = 0.2
 CONTEXT = 24
 """Working pixels around those."""
@@ -36,7 +36,7 @@ class NetDetector(Detector):
         self._ready.cropped = (left, top) != (0, 0) or right < scene.size[0] or bottom < scene.size[1]
 
     def _region(self, scene: Scene) -> tuple[int, int, int, int]:
-        corners = np.concatenate([self._followed, scene.blobs[scene.blobs[:, 4] >= STIRRING_AREA, :4]])
+        corners = np.concatenate([self._followed, scene.motion[:, :4]])
         if scene.learning or scene.pts >= self._sweep_due or not len(corners):
             self._sweep_due = scene.pts + SWEEP_S
             return 0, 0, *scene.size

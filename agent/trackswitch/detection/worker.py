@@ -1,4 +1,4 @@
-"""One search at a time, off the frame's path, by a model that may never answer."""
+"""One detection pass at a time, off the frame's path, by a model that may never answer."""
 
 import threading
 import time
@@ -8,15 +8,16 @@ from concurrent.futures import Future
 from trackswitch.detection.detections import Detections
 
 STALL_S = 5.0
-"""A search that takes longer has stalled, and its boxes are too old to use."""
+"""A pass that takes longer has stalled, and its boxes are too old to use."""
 STOP_S = 0.5
 
 
 class Worker:
     """Its threads are daemons, since the process would wait for a pool's on its way out."""
 
-    def __init__(self, cancel: Callable[[], None]) -> None:
-        self._cancel = cancel
+    def __init__(self) -> None:
+        self.cancel: Callable[[], None] = lambda: None
+        """Breaks off the pass under way, where the model allows that."""
         self._thread: threading.Thread | None = None
         self._began = 0.0
 
@@ -25,15 +26,15 @@ class Worker:
         """Any thread may ask."""
         return self._thread is not None and self._thread.is_alive() and time.monotonic() - self._began > STALL_S
 
-    def submit(self, search: Callable[[], Detections]) -> Future[Detections | None]:
-        """The result is None if the search stalled."""
+    def submit(self, detect: Callable[[], Detections]) -> Future[Detections | None]:
+        """The result is None if the pass stalled."""
         result: Future[Detections | None] = Future()
         self._began = began = time.monotonic()
 
         def run() -> None:
             try:
-                finds = search()
-                result.set_result(finds if time.monotonic() - began <= STALL_S else None)
+                detections = detect()
+                result.set_result(detections if time.monotonic() - began <= STALL_S else None)
             except Exception as error:
                 result.set_exception(error)
 
@@ -43,6 +44,6 @@ class Worker:
 
     def stop(self) -> None:
         """Waits briefly, as a thread that leaves onnxruntime while Python is shutting down aborts the process."""
-        self._cancel()
+        self.cancel()
         if self._thread and self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join(STOP_S)

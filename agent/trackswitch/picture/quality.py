@@ -29,38 +29,27 @@ class Measures(NamedTuple):
 
 
 class Meter:
-    """Sees every analysed frame, and measures one at least every `period_s` (0: all of them).
+    """Sees every analysed frame, and measures those that are `due`."""
 
-    With a `phase`, from 0 to 1, it keeps to a fixed beat, and the period holds on average. Measured frames are the
-    costly ones: on a beat, a box's cameras do not fall into step, and dropped frames do not make more of them.
-    """
-
-    def __init__(self, period_s: float = 0.0, phase: float | None = None) -> None:
-        self._period_s, self._phase = period_s, phase
+    def __init__(self) -> None:
         self._previous: Frame | None = None
         self._sums: tuple[float | None, ...] = ()
-        self._measured_pts = self._changed_pts = 0.0
+        self._changed_pts = 0.0
 
-    def see(self, frame: Frame) -> Measures | None:
+    def see(self, frame: Frame, due: bool = True) -> Measures | None:
         previous, self._previous = self._previous, frame
+        if not due:
+            return None
         gap = frame.pts - previous.pts if previous else None
         if previous and (previous.width, previous.height) != (frame.width, frame.height):
             previous = None
-        if previous and not self._due(previous.pts, frame.pts):
-            return None
         luma, before = frame.plane(0), previous.plane(0) if previous else None
         measures = _measure(luma, before, gap)
         # Frames in between are not read. The first two measures sum every pixel, so they show any change there.
         if not (before and self._sums == measures[:2] and luma.shows_the_same(before)):
             self._changed_pts = frame.pts
-        self._sums, self._measured_pts = measures[:2], frame.pts
+        self._sums = measures[:2]
         return measures._replace(frozen_s=frame.pts - self._changed_pts)
-
-    def _due(self, before: float, now: float) -> bool:
-        """The 1 and 2% allow for rounded timestamps."""
-        if self._phase is not None and (beat := 0.99 * self._period_s):
-            return (before / beat + self._phase) // 1 != (now / beat + self._phase) // 1
-        return now + (now - before) - self._measured_pts > self._period_s * 1.02  # the next frame would be too late
 
 
 def sample_strips(luma: Plane, pixels: int = SAMPLED_PIXELS) -> np.ndarray:

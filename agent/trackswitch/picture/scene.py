@@ -1,3 +1,5 @@
+"""What the detectors see: the conditioned picture at working size, its background and its foreground."""
+
 import math
 from collections import deque
 
@@ -13,6 +15,7 @@ from trackswitch_kernels import appearance, boxes
 WORKING_AREA = 384 * 288
 EARLIER_S = 0.13
 LEARNING_S = 2.0
+MIN_MOTION_AREA = 12
 
 
 def working_size(width: int, height: int, working_width: int | None = None) -> tuple[int, int]:
@@ -23,7 +26,7 @@ def working_size(width: int, height: int, working_width: int | None = None) -> t
 
 
 class Scene:
-    """Pictures are uint8 (3, H, W) full-range YUV. `picture`, `earlier`, `mask` and `blobs` are of the last look."""
+    """Pictures are uint8 (3, H, W) full-range YUV. `picture`, `earlier`, `mask` and `blobs` are of the last update."""
 
     def __init__(self, size: tuple[int, int], conditioned: bool = True) -> None:
         self.size = size
@@ -55,6 +58,11 @@ class Scene:
         return self._codes
 
     @property
+    def motion(self) -> np.ndarray:
+        """The blobs that are more than specks."""
+        return self.blobs[self.blobs[:, 4] >= MIN_MOTION_AREA]
+
+    @property
     def noise(self) -> float:
         """What is left after conditioning, in grey levels."""
         return self._model.noise if self._model else 0.0
@@ -68,16 +76,16 @@ class Scene:
         return self.age_s < LEARNING_S
 
     def bgr(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
-        """The frame of the last look, conditioned, at another size."""
+        """The frame of the last update, conditioned, at another size."""
         sharper = min(frame.width, size[0]) > 1.1 * self.size[0] and not self._conditioner.average
         return cv2.resize(frame.bgr_of(*(self._conditioner.clean(frame, size) if sharper else self.picture)), size)
 
-    def glance(self, frame: Frame) -> None:
+    def skip(self, frame: Frame) -> None:
         """A frame that no tracker wants. It still helps to average noise away."""
         if self._conditioner.average and not frame.suspect:
             self._conditioner.apply(frame)
 
-    def look(self, frame: Frame, measures: Measures | None) -> None:
+    def update(self, frame: Frame, measures: Measures | None) -> None:
         if measures and self._conditioned and not frame.suspect:
             self._conditioner.adapt(measures, frame.width * math.sqrt(frame.pixel_aspect))
         self.picture, self._codes = self._conditioner.apply(frame), None
@@ -95,6 +103,6 @@ class Scene:
         self.mask, self.blobs = model.subtract(self.picture, self.earlier, absorb=not frame.suspect)
 
     def learn(self, held: np.ndarray) -> None:
-        """Teach the background the last look, but not inside `held`, the boxes of tracked objects."""
+        """Teach the background the last picture, but not inside `held`, the boxes of tracked objects."""
         if self._model and self._step_s:
             self._model.learn(self.picture, self.earlier, self.mask, boxes.paint(held, *self.mask.shape), self._step_s)

@@ -1,28 +1,29 @@
-"""The default selector's features: how good the picture is, and how finding and tracking have gone in the window.
+"""The default selector's features: how good the picture is, and how detection and tracking have gone in the window.
 
-Each search gives a tally of counts. A feature is a ratio of tallies that were summed over the window, as F itself is.
+Each detection pass gives a tally of counts. A feature is a ratio of tallies summed over the window, as F itself is.
 """
 
 import math
 
 import numpy as np
 
-from trackswitch.detection.detections import Detections
+from trackswitch.detection.detections import CONFIDENT, UNCLASSIFIED, Detections
 from trackswitch.picture.quality import Measures, sample_strips
 from trackswitch.picture.scene import Scene
-from trackswitch.tracking.boxes import CONFIDENT
-from trackswitch.tracking.confirmation import STIRRED
+from trackswitch.tracking.confirmation import MIN_FILLED
 from trackswitch.tracking.store import MARGINS, TrackStore, boxes_of
-from trackswitch.tracking.tracklet import UNCLASSIFIED
 from trackswitch_kernels import boxes, damage, quality
 from trackswitch_kernels.planes import Plane
 from trackswitch_kernels.resize import resize
 
 PICTURE = ("noisy", "drowned", "speckled", "soft", "blurred", "smeared", "flat", "clipped", "young", "interval")
 """Each is a fault, and about 0 in any healthy picture. Measures that tell healthy views apart made errors larger."""
-FINDS = ("present", "score", "sure", "steady_score", "faint_beside", "faint_alone", "area", "foreground", "explained")
+DETECTIONS = (
+    "present", "score", "sure", "steady_score", "faint_beside", "faint_alone", "area", "foreground", "explained",
+)  # fmt: skip
 TRACKS = ("shown", "weak", "doubled", "unproven", "lost")
-INFORMED = ("informed", *PICTURE, *FINDS, *TRACKS)
+"""These names are stored in each selector's card."""
+INFORMED = ("informed", *PICTURE, *DETECTIONS, *TRACKS)
 FEATURES = [*INFORMED, *(f"only_{name}" for name in PICTURE)]
 """A row fills either the first part, or the second: what the picture alone suggests."""
 _RISING = ("present", "score", "sure", "steady_score", "explained", "shown")
@@ -36,11 +37,11 @@ WEAK_SCORES = 0.3, 0.6
 RECENT_S = 0.7
 STEADY_IOU, BESIDE_IOU, SAME_IOU = 0.25, 0.1, 0.5
 STEADY_SHARE, POOL = 0.4, 0.05
-"""Finds of which fewer are steady are rain or insects. A blob over more of the picture may be a pool of light."""
+"""Detections of which fewer are steady are rain or insects. A blob over more of the picture may be a pool of light."""
 PRIOR = 0.3
-"""Every ratio starts as if from this many poor finds."""
+"""Every ratio starts as if from this many poor detections."""
 SPARSE = 0.15
-"""Finds a search, below which a scene counts as mostly empty."""
+"""Detections a pass, below which a scene counts as mostly empty."""
 
 
 def picture_faults(measures: Measures, scene: Scene) -> np.ndarray:
@@ -66,49 +67,51 @@ def picture_faults(measures: Measures, scene: Scene) -> np.ndarray:
 
 
 class Tallier:
-    """Tallies one finder's searches. It reads no track, so a finder on trial is judged as the running one is."""
+    """Tallies one detector's passes. It reads no track, so a detector on trial is judged as the running one is."""
 
     def __init__(self) -> None:
         self._previous, self._pts, self._steadiness = np.empty((0, 4)), -math.inf, 0.0
         self.shows_objects = False
-        """The last search found a box that the one before had too, or was the first and found one."""
+        """The last pass found a box that the one before had too, or was the first and found one."""
 
-    def __call__(self, finds: Detections) -> np.ndarray:
-        """As `finder_features` reads it."""
-        found = finds.boxes[finds.scores >= CONFIDENT]
-        before, now = (boxes.nearest_overlap(finds.boxes, others).tolist() for others in (self._previous, found))
+    def __call__(self, detections: Detections) -> np.ndarray:
+        """As `detector_features` reads it."""
+        found = detections.boxes[detections.scores >= CONFIDENT]
+        before, now = (boxes.nearest_overlap(detections.boxes, others).tolist() for others in (self._previous, found))
         scores: list[float] = []
         steady: list[float] = []
         beside, alone, more_than_pools = 0.0, 0.0, False
-        for index, (score, filled) in enumerate(zip(finds.scores.tolist(), finds.filled.tolist(), strict=True)):
+        for index, (score, filled) in enumerate(
+            zip(detections.scores.tolist(), detections.filled.tolist(), strict=True)
+        ):
             if score >= CONFIDENT:
                 scores.append(score)
                 if before[index] > STEADY_IOU:
                     steady.append(score)
-                    more_than_pools = more_than_pools or not _is_pool(finds, index)
+                    more_than_pools = more_than_pools or not _is_pool(detections, index)
             elif now[index] > BESIDE_IOU:
                 beside += score
-            elif filled > STIRRED:
+            elif filled > MIN_FILLED:
                 alone += score
         self._steadiness = 0.9 * self._steadiness + len(steady) - STEADY_SHARE * len(scores)
         if self._pts == -math.inf:
             self.shows_objects = bool(scores)
         else:
-            self.shows_objects = self._steadiness > 0 and finds.pts - self._pts < RECENT_S and more_than_pools
-        self._previous, self._pts = found, finds.pts
+            self.shows_objects = self._steadiness > 0 and detections.pts - self._pts < RECENT_S and more_than_pools
+        self._previous, self._pts = found, detections.pts
         counts = 1, len(scores), sum(scores), sum(score > SURE for score in scores), len(steady), sum(steady)
-        return np.array([*counts, beside, alone, *boxes.coverage(found * MARGINS, finds.mask)])
+        return np.array([*counts, beside, alone, *boxes.coverage(found * MARGINS, detections.mask)])
 
 
-def _is_pool(finds: Detections, index: int) -> bool:
-    _, _, w, h = finds.boxes[index].tolist()
-    return finds.labels[index] == UNCLASSIFIED and w * h > POOL * finds.mask.size
+def _is_pool(detections: Detections, index: int) -> bool:
+    _, _, w, h = detections.boxes[index].tolist()
+    return detections.labels[index] == UNCLASSIFIED and w * h > POOL * detections.mask.size
 
 
-def finder_features(tally: np.ndarray) -> list[float]:
-    """FINDS, from a sum of tallies."""
-    searches, found, score, sure, steadies, steady_score, beside, alone, area, foreground, explained = tally.tolist()
-    usual = found + SPARSE * searches
+def detector_features(tally: np.ndarray) -> list[float]:
+    """DETECTIONS, from a sum of tallies."""
+    passes, found, score, sure, steadies, steady_score, beside, alone, area, foreground, explained = tally.tolist()
+    usual = found + SPARSE * passes
     return [
         found / usual,
         (score + PRIOR * CONFIDENT) / (found + PRIOR),
@@ -116,25 +119,25 @@ def finder_features(tally: np.ndarray) -> list[float]:
         (steady_score + PRIOR * CONFIDENT) / (steadies + PRIOR),
         beside / (usual + beside),
         alone / (usual + alone),
-        area / searches,
-        foreground / searches,
-        (explained + 1e-4 * searches) / (foreground + 3e-4 * searches),
+        area / passes,
+        foreground / passes,
+        (explained + 1e-4 * passes) / (foreground + 3e-4 * passes),
     ]
 
 
-def tally_tracks(finds: Detections, book: TrackStore) -> np.ndarray:
-    """What the running tracker has made of its finds, as `track_features` reads it."""
-    shown, (low, high) = [entry for entry in book.entries if entry.believed], WEAK_SCORES
-    weak = sum(min(max((high - entry.score) / (high - low), 0), 1) ** 2 for entry in shown)
-    scores, overlaps = finds.scores.tolist(), boxes.nearest_overlap(finds.boxes, boxes_of(shown)).tolist()
+def tally_tracks(detections: Detections, store: TrackStore) -> np.ndarray:
+    """What the running tracker has made of its detections, as `track_features` reads it."""
+    shown, (low, high) = [track for track in store.tracks if track.life.visible], WEAK_SCORES
+    weak = sum(min(max((high - track.score) / (high - low), 0), 1) ** 2 for track in shown)
+    scores, overlaps = detections.scores.tolist(), boxes.nearest_overlap(detections.boxes, boxes_of(shown)).tolist()
     doubled = sum(max(s - 0.1, 0) for s, iou in zip(scores, overlaps, strict=True) if BESIDE_IOU / 2 < iou < SAME_IOU)
-    unproven = sum(not entry.confirmed and not entry.missed for entry in book.entries)
-    lost = sum(entry.confirmed for entry in book.entries) - len(shown)
-    return np.array([1, sum(score >= CONFIDENT for score in scores), len(shown), weak, doubled, unproven, lost])
+    tentative = sum(not track.life.confirmed and not track.life.missed for track in store.tracks)
+    lost = sum(track.life.confirmed for track in store.tracks) - len(shown)
+    return np.array([1, sum(score >= CONFIDENT for score in scores), len(shown), weak, doubled, tentative, lost])
 
 
 def track_features(tally: np.ndarray) -> list[float]:
     """TRACKS, from a sum of tallies. They say how hard the scene is, so they stand for every tracker."""
-    searches, found, shown, weak, *troubles = tally.tolist()
-    shares = (count / (found + SPARSE * searches + count) for count in troubles)
+    passes, found, shown, weak, *troubles = tally.tolist()
+    shares = (count / (found + SPARSE * passes + count) for count in troubles)
     return [min((2 * shown + PRIOR) / (shown + found + PRIOR), 1), weak / (shown + PRIOR), *shares]

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from trackswitch.detection.detections import Detections
+from trackswitch.detection.group import Source
 from trackswitch.picture.quality import Measures
 from trackswitch.picture.scene import Scene
 from trackswitch.selector import evidence
 from trackswitch.selector.evidence import INFORMED, PICTURE, TRACKS, Tallier
 from trackswitch.selector.trials import RUNS
 from trackswitch.selector.window import Window
-from trackswitch.tracking.registry import FUSED, MEMBERS
+from trackswitch.tracking.registry import MEMBERS
 from trackswitch.tracking.store import TrackStore
 from trackswitch_models.selectors import Models
 
@@ -22,16 +23,16 @@ SUDDEN_S = 1.0
 """Trust does not wait for the window when this much of the latest picture is far worse."""
 SUDDEN_DROP, RUIN = 0.1, 2.0
 """It is at most this much above what the paper's models make of that, and this many times what ours do."""
-GLIMPSE_S = 0.25
+BRIEF_S = 0.25
 """Objects seen for this long outweigh what the picture alone suggests."""
-GOOD_LOOK_S = 1.2
+CONCLUSIVE_S = 1.2
 """It takes this long before they decide trust or a switch, which a person at the picture's edge should not."""
 PRESENT_S = 2.0
-"""A switch needs half of that look within this long, or passing lights would add up to it in an empty scene."""
+"""A switch needs half of that time within this long, or passing lights would add up to it in an empty scene."""
 CHALLENGE_S = 0.9
 """How often the trackers that are not running are predicted, and so how often a switch is considered."""
 FUSION_GAIN = 0.3
-"""Two finders together do as well as the better, and the other makes up this share of what it can of the rest."""
+"""Two detectors together do as well as the better, and the other makes up this share of what it can of the rest."""
 
 
 class Forecast(NamedTuple):
@@ -46,11 +47,11 @@ class Forecast(NamedTuple):
 class Predictor:
     """`count` is the number of frames analysed so far."""
 
-    reads_finds = False
-    """Then finders that are not running are given a trial now and then."""
+    reads_detections = False
+    """Then detectors that are not running are given a trial now and then."""
 
-    def notice(self, count: int, found: Mapping[str, Detections], source: str, book: TrackStore) -> None:
-        """Finds have arrived, by source. The book has taken those of `source`."""
+    def notice(self, count: int, found: Mapping[Source, Detections], source: Source, store: TrackStore) -> None:
+        """Detections have arrived. The active tracker has taken those of `source`."""
 
     def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
         return Forecast()
@@ -82,30 +83,31 @@ class PaperPredictor(Predictor):
 class SceneFeatures(Predictor):
     """Gathers the default selector's features."""
 
-    reads_finds = True
+    reads_detections = True
 
     def __init__(self, window: int) -> None:
         self._talliers: defaultdict[str, Tallier] = defaultdict(Tallier)
-        self._finds: defaultdict[str, Window] = defaultdict(lambda: Window(window, RUNS))
+        self._detections: defaultdict[str, Window] = defaultdict(lambda: Window(window, RUNS))
         self._tracks, self._picture, self._lately = Window(window), Window(window), Window(SUDDEN_S)
         self._tracks.add(0, np.eye(2 + len(TRACKS))[0])
         self._seen, self._pts, self._objects, self._tracking = Window(window), -math.inf, False, False
-        self._running, self._objects_pts, self._present = "", -math.inf, Window(PRESENT_S)
+        self._running: Source = ()
+        self._objects_pts, self._present = -math.inf, Window(PRESENT_S)
 
-    def notice(self, count: int, found: Mapping[str, Detections], source: str, book: TrackStore) -> None:
+    def notice(self, count: int, found: Mapping[Source, Detections], source: Source, store: TrackStore) -> None:
         self._running = source
-        for name, finds in found.items():
-            if name != FUSED:
-                self._finds[name].add(count, self._talliers[name](finds))
+        for (name, *fused), detections in found.items():
+            if not fused:
+                self._detections[name].add(count, self._talliers[name](detections))
                 self._objects |= self._talliers[name].shows_objects
         if source in found:
-            self._tracks.add(count, evidence.tally_tracks(found[source], book))
-            self._tracking = any(entry.believed for entry in book.entries)
+            self._tracks.add(count, evidence.tally_tracks(found[source], store))
+            self._tracking = any(track.life.visible for track in store.tracks)
 
     def gather(
-        self, sources: Collection[str], count: int, measures: Measures, scene: Scene
+        self, detectors: Collection[str], count: int, measures: Measures, scene: Scene
     ) -> tuple[dict[str, np.ndarray], float]:
-        """Three rows for each source, and the seconds of the window in which there was a sign of objects.
+        """Three rows for each detector, and the seconds of the window in which there was a sign of objects.
 
         The rows are for the window, for its picture alone, and for the last second's picture alone. Rain or leaves in
         an empty scene say nothing of how people would be tracked, and nor does finding nothing there.
@@ -118,12 +120,12 @@ class SceneFeatures(Predictor):
         tracks = evidence.track_features(self._tracks.total(count))
         blind = [[0] * len(INFORMED) + row for row in (picture, lately)]
         rows = {}
-        for source in sources:
+        for name in detectors:
             first = blind[0]
-            if source in self._finds:
-                finds = evidence.finder_features(self._finds[source].total(count))
-                first = [1, *picture, *finds, *tracks] + [0] * len(PICTURE)
-            rows[source] = np.array([first, *blind], np.float32)
+            if name in self._detections:
+                detections = evidence.detector_features(self._detections[name].total(count))
+                first = [1, *picture, *detections, *tracks] + [0] * len(PICTURE)
+            rows[name] = np.array([first, *blind], np.float32)
         return rows, seen_s
 
     def _count_sign(self, count: int, pts: float) -> float:
@@ -139,34 +141,41 @@ class SceneFeatures(Predictor):
 
 
 def blend(informed: np.ndarray | float, blind: np.ndarray | float, seen_s: np.ndarray | float) -> np.ndarray | float:
-    return informed + (blind - informed) * math.e ** (-seen_s / GLIMPSE_S)
+    return informed + (blind - informed) * math.e ** (-seen_s / BRIEF_S)
 
 
 class ScenePredictor(SceneFeatures):
+    """It predicts each pair of a detector and a model once, and each tracker from the pairs that it is made of."""
+
     def __init__(self, models: Models, window: int, trackers: Collection[str]) -> None:
         super().__init__(window)
-        self._models, self._fused = models, FUSED in trackers
-        self._members = {name: MEMBERS[name] for name in trackers if name != FUSED}
-        self._last, self._all_due = Forecast(), -math.inf
-        self._judged: dict[str, float] = {}
+        self._models, self._all_due = models, -math.inf
+        self._parts = {name: [(each, MEMBERS[name].model) for each in MEMBERS[name].source] for name in trackers}
+        self._predicted = {part: 0.0 for parts in self._parts.values() for part in parts}
+        self._trust = dict(self._predicted)
+        self._with_objects: dict[tuple[str, str], float] = {}
 
     def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
         if everyone := scene.pts >= self._all_due or scene.learning:
             self._all_due = scene.pts + CHALLENGE_S
-        members = {n: m for n, m in self._members.items() if everyone or m.source in self._running.split("+")}
-        rows, seen_s = self.gather({member.source for member in members.values()}, count, measures, scene)
-        predicted, trust = dict(self._last.predicted), dict(self._last.trust)
-        weight = 1 - math.exp(-((seen_s / GOOD_LOOK_S) ** 3))
-        for name, member in members.items():
-            informed, blind, lately = self._models.predict(member.judged_as, rows[member.source]).tolist()
-            predicted[name] = float(blend(informed, blind, seen_s))
+        parts = [part for part in self._predicted if everyone or part[0] in self._running]
+        rows, seen_s = self.gather({detector for detector, _ in parts}, count, measures, scene)
+        weight = 1 - math.exp(-((seen_s / CONCLUSIVE_S) ** 3))
+        for part in parts:
+            informed, blind, lately = self._models.predict(part[1], rows[part[0]]).tolist()
+            self._predicted[part] = float(blend(informed, blind, seen_s))
             if scene.pts - self._objects_pts < SUDDEN_S:  # the tail of a visit, alone in the window, is no news
-                self._judged[name] = informed
-            trust[name] = min(weight * self._judged.get(name, informed) + (1 - weight) * lately, RUIN * lately)
-        if self._fused:
-            for values in (predicted, trust):
-                low, high = sorted((values["net"], values["detector"]))
-                values[FUSED] = high + FUSION_GAIN * low * (1 - high)
+                self._with_objects[part] = informed
+            mixed = weight * self._with_objects.get(part, informed) + (1 - weight) * lately
+            self._trust[part] = min(mixed, RUIN * lately)
         present_s = min(seen_s, self._present.total(scene.pts).item())
-        self._last = Forecast(predicted, trust, everyone and present_s > GOOD_LOOK_S / 2)
-        return self._last
+        conclusive = everyone and present_s > CONCLUSIVE_S / 2
+        return Forecast(self._by_tracker(self._predicted), self._by_tracker(self._trust), conclusive)
+
+    def _by_tracker(self, values: Mapping[tuple[str, str], float]) -> dict[str, float]:
+        return {name: _fused(*(values[part] for part in parts)) for name, parts in self._parts.items()}
+
+
+def _fused(first: float, second: float = 0.0) -> float:
+    low, high = sorted((first, second))
+    return high + FUSION_GAIN * low * (1 - high)

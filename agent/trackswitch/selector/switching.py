@@ -23,7 +23,7 @@ class Selector:
         """The F by which the active tracker is judged reliable."""
         self._settings = settings
         self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
-        self._classless = set() if paper else {name for name in trackers if MEMBERS[name].source == "blobs"}
+        self._classless = set() if paper else {name for name in trackers if not MEMBERS[name].classifies}
         self._free_at: float | None = None
 
     def observe(self, pts: float, forecast: Forecast, stalled: Collection[str] = ()) -> Switch | None:

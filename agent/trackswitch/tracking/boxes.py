@@ -1,117 +1,119 @@
-"""Tracking by detection: confident finds first, then faint ones for the tracks that are left."""
+"""Tracking by detection: confident detections first, then faint ones for the tracks that are left."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from trackswitch.detection.detections import Detections, match_costs
+from trackswitch.detection.detections import CONFIDENT, UNCLASSIFIED, Detections
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
-from trackswitch.tracking.confirmation import DOUBTFUL, Confirmation
+from trackswitch.tracking.association import match_costs
+from trackswitch.tracking.confirmation import FAINT, Confirmation
 from trackswitch.tracking.store import TrackStore, boxes_of
-from trackswitch.tracking.tracklet import UNCLASSIFIED, Tracklet
+from trackswitch.tracking.tracklet import Tracklet
 from trackswitch_kernels.assignment import assign
 from trackswitch_kernels.boxes import fill_share, most_shared, outranked, paint
 
-CONFIDENT = 0.35
 MATCH_WEIGHTS = (0.15, 0.2, 4.0)
 MATCH_LIMIT, FAINT_LIMIT = 8.0, 4.5
-OTHER_LABEL_COST, UNPROVEN_COST = 3.0, 1.0
+OTHER_LABEL_COST, TENTATIVE_COST = 3.0, 1.0
 POSITION_ERROR, SIZE_ERROR = 0.05, 0.09
-"""Of a find with a score of 0.7. Fainter ones count for less."""
+"""Of a detection with a score of 0.7. Fainter ones count for less."""
 FADED = 0.2
-"""A track whose running score falls below this counts as not found."""
+"""A track whose running score falls below this counts as missed."""
 SCORE_RATE = 0.3
 COVERED = 0.45
 NESTED, NESTED_SCORE = 0.8, 0.5
 OWN_FOREGROUND = 0.05
 SLIVER = 0.3
 INSIDE, PART_DISCOUNT = 0.4, 0.15
-"""A find that lies this far inside a tracked object may be a part of it, so it proves this much less."""
+"""A detection that lies this far inside a tracked object may be a part of it, so it is this much less evidence."""
 
 
 class BoxTracker:
     def __init__(self) -> None:
-        self._sceptic = Confirmation()
+        self._confirmation = Confirmation()
 
-    def step(self, book: TrackStore, scene: Scene, frame: Frame, finds: Detections) -> None:
-        entries, finds = list(book.entries), _demote_nested(finds)
-        pairs = _pair(entries, finds)
-        boxes, scores = finds.boxes.tolist(), finds.scores.tolist()
-        filled, proofs = finds.filled.tolist(), _proofs(entries, pairs, finds)
-        for row, (entry, covered) in enumerate(zip(entries, _covered(entries), strict=True)):
+    def step(self, store: TrackStore, scene: Scene, frame: Frame, detections: Detections) -> None:
+        tracks, detections = list(store.tracks), _demote_nested(detections)
+        pairs = _pair(tracks, detections)
+        boxes, scores = detections.boxes.tolist(), detections.scores.tolist()
+        filled, evidence = detections.filled.tolist(), _evidence(tracks, pairs, detections)
+        for row, (track, covered) in enumerate(zip(tracks, _covered(tracks), strict=True)):
             index = pairs.get(row)
-            entry.score += SCORE_RATE * ((entry.score * 0.7 if index is None else scores[index]) - entry.score)
-            entry.hidden, entry.missed = covered, True
+            track.score += SCORE_RATE * ((track.score * 0.7 if index is None else scores[index]) - track.score)
+            track.life.occluded, track.life.missed = covered, True
             if index is not None:
-                _measure(entry, boxes[index], scores[index], finds.pts)
-                entry.vote(finds.labels[index], scores[index])
+                _measure(track, boxes[index], scores[index], detections.pts)
+                track.votes.add(detections.labels[index], scores[index])
                 if not frame.suspect:
-                    self._sceptic.weigh(entry, proofs[index], filled[index], finds.cropped)
-                if entry.score >= FADED:
-                    entry.sight(None if covered else finds.looks[index])
-        self._sceptic.review(entries, frame.pts)
+                    self._confirmation.weigh(track, evidence[index], filled[index], detections.cropped)
+                if track.score >= FADED:
+                    track.hit(None if covered else detections.histograms[index])
+        self._confirmation.review(tracks, frame.pts)
         if frame.suspect:
             return
-        for index in sorted({index for index, score in enumerate(scores) if score > DOUBTFUL} - set(pairs.values())):
-            entry = Tracklet(boxes[index], finds.looks[index], frame.pts, scores[index])
-            entry.vote(finds.labels[index], scores[index])
-            self._sceptic.weigh(entry, proofs[index], filled[index], finds.cropped)
-            book.add(entry)
+        for index in sorted({index for index, score in enumerate(scores) if score > FAINT} - set(pairs.values())):
+            track = store.start(detections, index)
+            track.votes.add(detections.labels[index], scores[index])
+            self._confirmation.weigh(track, evidence[index], filled[index], detections.cropped)
 
 
-def _demote_nested(finds: Detections) -> Detections:
-    """Lower the score of a find that lies within a better one of its class, such as the bonnet of a car."""
-    kinds = np.array([*map(hash, finds.labels)], np.int64)
-    inside = outranked(finds.boxes, finds.scores, kinds, kinds, NESTED).tolist()
-    return replace(finds, scores=np.where(inside, NESTED_SCORE * finds.scores, finds.scores)) if any(inside) else finds
+def _demote_nested(detections: Detections) -> Detections:
+    """Lower the score of a detection that lies within a better one of its class, such as the bonnet of a car."""
+    kinds = np.array([*map(hash, detections.labels)], np.int64)
+    inside = outranked(detections.boxes, detections.scores, kinds, kinds, NESTED).tolist()
+    if not any(inside):
+        return detections
+    return replace(detections, scores=np.where(inside, NESTED_SCORE * detections.scores, detections.scores))
 
 
-def _pair(entries: list[Tracklet], finds: Detections) -> dict[int, int]:
-    """The index of each entry's find."""
-    if not entries or not finds.labels:
+def _pair(tracks: list[Tracklet], detections: Detections) -> dict[int, int]:
+    """The index of each track's detection."""
+    if not tracks or not detections.labels:
         return {}
-    costs = match_costs(entries, finds, MATCH_WEIGHTS)
-    kinds = [(entry.label, entry.confirmed) for entry in entries]
-    extra = {kind: _extra_costs(*kind, finds.labels) for kind in set(kinds)}
+    costs = match_costs(tracks, detections, MATCH_WEIGHTS)
+    kinds = [(track.votes.label, track.life.confirmed) for track in tracks]
+    extra = {kind: _extra_costs(*kind, detections.labels) for kind in set(kinds)}
     costs += np.array([extra[kind] for kind in kinds])
-    confident = finds.scores >= CONFIDENT
+    confident = detections.scores >= CONFIDENT
     pairs = dict(assign(np.where(confident, costs, np.inf), MATCH_LIMIT))
-    if len(pairs) == len(entries):
+    if len(pairs) == len(tracks):
         return pairs
     costs[list(pairs)] = np.inf
     return pairs | dict(assign(np.where(confident, np.inf, costs), FAINT_LIMIT))
 
 
 def _extra_costs(label: str, confirmed: bool, found: list[str]) -> np.ndarray:
-    unproven = 0.0 if confirmed else UNPROVEN_COST
-    return np.array([unproven + OTHER_LABEL_COST * (label not in (other, UNCLASSIFIED)) for other in found])
+    tentative = 0.0 if confirmed else TENTATIVE_COST
+    return np.array([tentative + OTHER_LABEL_COST * (label not in (other, UNCLASSIFIED)) for other in found])
 
 
-def _proofs(entries: list[Tracklet], pairs: dict[int, int], finds: Detections) -> list[float]:
-    """Each find's score, but less where it looks like a part or a shadow of a tracked object, or like a sliver."""
-    wholes = finds.boxes.take([index for row, index in pairs.items() if entries[row].confirmed], 0)
-    insides, proofs = most_shared(finds.boxes, wholes).tolist(), finds.scores.tolist()
-    for index, ((x, _, w, h), inside) in enumerate(zip(finds.boxes.tolist(), insides, strict=True)):
-        sliver = w < SLIVER * h and min(x, finds.mask.shape[1] - x) < w
-        lying = inside > 0 and w > h and finds.labels[index] == "person"
-        if inside > INSIDE or sliver or (lying and _own_foreground(finds, index, wholes) < OWN_FOREGROUND):
-            proofs[index] -= PART_DISCOUNT
-    return proofs
+def _evidence(tracks: list[Tracklet], pairs: dict[int, int], detections: Detections) -> list[float]:
+    """Each detection's score, but less where it looks like a part or a shadow of a tracked object, or like a sliver."""
+    wholes = detections.boxes.take([index for row, index in pairs.items() if tracks[row].life.confirmed], 0)
+    insides, evidence = most_shared(detections.boxes, wholes).tolist(), detections.scores.tolist()
+    for index, ((x, _, w, h), inside) in enumerate(zip(detections.boxes.tolist(), insides, strict=True)):
+        sliver = w < SLIVER * h and min(x, detections.mask.shape[1] - x) < w
+        lying = inside > 0 and w > h and detections.labels[index] == "person"
+        if inside > INSIDE or sliver or (lying and _own_foreground(detections, index, wholes) < OWN_FOREGROUND):
+            evidence[index] -= PART_DISCOUNT
+    return evidence
 
 
-def _own_foreground(finds: Detections, index: int, wholes: np.ndarray) -> float:
-    return fill_share(finds.boxes[index : index + 1], finds.mask & ~paint(wholes, *finds.mask.shape)).item()
+def _own_foreground(detections: Detections, index: int, wholes: np.ndarray) -> float:
+    unexplained = detections.mask & ~paint(wholes, *detections.mask.shape)
+    return fill_share(detections.boxes[index : index + 1], unexplained).item()
 
 
-def _covered(entries: list[Tracklet]) -> list[bool]:
-    """Whether each lies behind an object that was found. The one whose foot is lower in the picture is in front."""
-    feet = np.array([entry.y + entry.h / 2 for entry in entries], float)
-    found = np.array([entry.confirmed and not entry.missed for entry in entries], np.int64)
-    return outranked(boxes_of(entries), feet, np.ones(len(entries), np.int64), found, COVERED).tolist()
+def _covered(tracks: list[Tracklet]) -> list[bool]:
+    """Whether each lies behind an object that was detected. The one whose foot is lower in the picture is in front."""
+    feet = np.array([track.kalman.y + track.kalman.h / 2 for track in tracks], float)
+    found = np.array([track.life.confirmed and not track.life.missed for track in tracks], np.int64)
+    return outranked(boxes_of(tracks), feet, np.ones(len(tracks), np.int64), found, COVERED).tolist()
 
 
-def _measure(entry: Tracklet, box: list[float], score: float, pts: float) -> None:
-    doubt, late = (0.7 / score) ** 0.8, entry.pts - pts
-    entry.place(box[0] + entry.vx * late, box[1] + entry.vy * late, POSITION_ERROR * doubt)
-    entry.resize(box[2], box[3], SIZE_ERROR * doubt)
+def _measure(track: Tracklet, box: list[float], score: float, pts: float) -> None:
+    kalman, spread, late = track.kalman, (0.7 / score) ** 0.8, track.life.pts - pts
+    kalman.update_position(box[0] + kalman.vx * late, box[1] + kalman.vy * late, POSITION_ERROR * spread)
+    kalman.update_size(box[2], box[3], SIZE_ERROR * spread)

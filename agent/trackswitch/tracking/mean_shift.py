@@ -13,6 +13,8 @@ class MeanShift:
     def __init__(self) -> None:
         self._grid = sample_grid()
 
-    def locate(self, entry: Tracklet, codes: np.ndarray) -> tuple[float, float, float, float]:
-        x, y, likeness = appearance.mean_shift(codes, self._grid, np.array(entry.box), entry.look)
-        return x, y, 1.0, likeness
+    def locate(self, track: Tracklet, codes: np.ndarray) -> tuple[float, float, float, float]:
+        x, y, similarity = appearance.mean_shift(
+            codes, self._grid, np.array(track.kalman.box), track.appearance.histogram
+        )
+        return x, y, 1.0, similarity

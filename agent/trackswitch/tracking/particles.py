@@ -21,14 +21,15 @@ class Particles:
         self._random = np.random.default_rng(0)
         self._clouds: WeakKeyDictionary[Tracklet, tuple[float, np.ndarray]] = WeakKeyDictionary()
 
-    def locate(self, entry: Tracklet, codes: np.ndarray) -> tuple[float, float, float, float]:
+    def locate(self, track: Tracklet, codes: np.ndarray) -> tuple[float, float, float, float]:
         """A cloud is kept relative to its track, so it moves with the prediction. An adopted track gets a new one."""
-        then, cloud = self._clouds.get(entry) or (entry.pts - 0.2, np.zeros((PARTICLES, 3)))
-        spread = np.array([DIFFUSION * entry.size, DIFFUSION * entry.size, SCALE_DIFFUSION])
-        cloud += self._random.standard_normal(cloud.shape) * (spread * min(entry.pts - then, 0.5) ** 0.5)
-        cloud += (entry.x, entry.y, 1)
-        x, y, scale, likeness = appearance.filter_particles(
-            codes, self._grid, cloud, entry.w, entry.h, entry.look, self._random.random()
+        kalman, pts = track.kalman, track.life.pts
+        then, cloud = self._clouds.get(track) or (pts - 0.2, np.zeros((PARTICLES, 3)))
+        spread = np.array([DIFFUSION * kalman.size, DIFFUSION * kalman.size, SCALE_DIFFUSION])
+        cloud += self._random.standard_normal(cloud.shape) * (spread * min(pts - then, 0.5) ** 0.5)
+        cloud += (kalman.x, kalman.y, 1)
+        x, y, scale, similarity = appearance.filter_particles(
+            codes, self._grid, cloud, kalman.w, kalman.h, track.appearance.histogram, self._random.random()
         )
-        self._clouds[entry] = entry.pts, cloud - (x, y, scale)
-        return x, y, scale, likeness
+        self._clouds[track] = pts, cloud - (x, y, scale)
+        return x, y, scale, similarity

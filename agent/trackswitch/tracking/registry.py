@@ -1,48 +1,94 @@
-"""The register of finders and trackers. A new one is a file beside this and a line here."""
+"""Every tracker by name. No other code knows one by its name: each declares here what it needs, reports and costs."""
 
+import math
+import re
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from trackswitch.detection.detections import Detections, Detector
-from trackswitch.detection.net import NetDetector
-from trackswitch.detection.onnx import OnnxDetector
+from trackswitch.config.tracking import Tracking
+from trackswitch.detection.detections import Detections
+from trackswitch.detection.detector import Detector
+from trackswitch.detection.group import Source
+from trackswitch.detection.registry import DETECTORS, DetectorSpec
+from trackswitch.errors import TrackswitchError
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
-from trackswitch.tracking.blobs import BlobDetector, BlobTracker
+from trackswitch.tracking.blobs import BlobTracker
 from trackswitch.tracking.boxes import BoxTracker
 from trackswitch.tracking.mean_shift import MeanShift
 from trackswitch.tracking.particles import Particles
 from trackswitch.tracking.store import TrackStore
 
-FUSED = "net+detector"
-
 
 class Tracker(Protocol):
-    def step(self, book: TrackStore, scene: Scene, frame: Frame, finds: Detections) -> None: ...
+    def step(self, store: TrackStore, scene: Scene, frame: Frame, detections: Detections) -> None:
+        """Update and start tracks in `store`, which has already been moved to this frame's time."""
 
 
 class Member(NamedTuple):
-    source: str
-    """A finder, or several joined by `+`."""
-    tracker: Callable[[], Tracker]
-    every_frame: bool
-    """Otherwise it searches only measured frames, and the Kalman filters carry its tracks in between."""
-    cost: int
-    """Its rank in CPU time at a camera's usual rate."""
-    judged_as: str
-    """The tracker whose model predicts it."""
+    create: Callable[[], Tracker]
+    source: Source
+    cost: float
+    """Its share of a core at 25 frames a second, without decoding: the median of three clips, with YOLOX-nano."""
+    model: str = "net"
+    """The selector's model that predicts it from its detectors' evidence."""
+    every_frame: bool = False
+    """Otherwise it detects only on measured frames, and the Kalman filters carry its tracks in between."""
+    auto: bool = True
+    """`auto` may choose it."""
+    paper: bool = False
+    """It belongs to the paper's profile too."""
 
     @property
-    def finders(self) -> list[str]:
-        return self.source.split("+")
+    def needs(self) -> set[str]:
+        """The settings without which it cannot run."""
+        return {setting for name in self.source if (setting := DETECTORS[name].needs)}
+
+    @property
+    def classifies(self) -> bool:
+        return any(DETECTORS[name].classifies for name in self.source)
 
 
-DETECTORS: dict[str, type[Detector]] = {"blobs": BlobDetector, "net": NetDetector, "detector": OnnxDetector}
 MEMBERS = {
-    "cc": Member("blobs", BlobTracker, True, 2, "cc"),
-    "ms": Member("blobs", lambda: BlobTracker(MeanShift()), True, 3, "ms"),
-    "pf": Member("blobs", lambda: BlobTracker(Particles()), True, 4, "pf"),
-    "net": Member("net", BoxTracker, False, 1, "net"),
-    "detector": Member("detector", BoxTracker, False, 5, "net"),
-    FUSED: Member(FUSED, BoxTracker, False, 6, "net"),
+    "cc": Member(BlobTracker, ("blobs",), 0.03, "cc", every_frame=True, paper=True),
+    "ms": Member(lambda: BlobTracker(MeanShift()), ("blobs",), 0.034, "ms", every_frame=True, paper=True),
+    "pf": Member(lambda: BlobTracker(Particles()), ("blobs",), 0.049, "pf", every_frame=True, paper=True),
+    "net": Member(BoxTracker, ("net",), 0.022),
+    "detector": Member(BoxTracker, ("detector",), 0.072),
+    "net+detector": Member(BoxTracker, ("net", "detector"), 0.086),
 }
+
+
+def register_tracker(
+    name: str,
+    create: Callable[[], Tracker],
+    *,
+    detector: str,
+    cost: float,
+    every_frame: bool = False,
+    auto: bool = False,
+) -> None:
+    """Make `Tracking(tracker=name)` run a tracker of your own on the detections of `detector`."""
+    _check(name, cost)
+    if detector not in DETECTORS:
+        raise TrackswitchError(f"there is no detector {detector!r}: choose from {', '.join(DETECTORS)}")
+    like = next(member for member in MEMBERS.values() if member.source == (detector,))
+    MEMBERS[name] = Member(create, (detector,), cost, like.model, every_frame, auto)
+
+
+def register_detector(
+    name: str, create: Callable[[Tracking, bool], Detector], *, cost: float, auto: bool = False
+) -> None:
+    """Make `Tracking(tracker=name)` track the boxes of a detector of your own."""
+    _check(name, cost)
+    DETECTORS[name] = DetectorSpec(create)
+    MEMBERS[name] = Member(BoxTracker, (name,), cost, auto=auto)
+
+
+def _check(name: str, cost: float) -> None:
+    if not re.fullmatch(r"[\w+-]{1,64}", name, re.ASCII):
+        raise TrackswitchError(f"{name!r} cannot name a tracker: use up to 64 letters, digits, `_`, `+` and `-`")
+    if name in ("auto", *MEMBERS, *DETECTORS):
+        raise TrackswitchError(f"the name {name!r} is taken")
+    if not 0 <= cost < math.inf:
+        raise TrackswitchError(f"the cost of {name} must be a share of a core, such as 0.05, not {cost}")

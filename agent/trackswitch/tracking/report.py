@@ -1,4 +1,4 @@
-"""Turning the book into what is published: which entries show, under which id, in source pixels."""
+"""Turning the store into what is published: which tracks show, under which id, in source pixels."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -21,39 +21,43 @@ class Reporter:
         self._ignore = [np.array(polygon, np.float32) for polygon in ignore]
         self._last_shown: dict[int, Track] = {}
 
-    def report(self, book: TrackStore, width: int, height: int) -> tuple[list[Track], list[Event]]:
-        tracks: list[Track] = []
+    def report(self, store: TrackStore, width: int, height: int) -> tuple[list[Track], list[Event]]:
+        shown: list[Track] = []
         events: list[Event] = []
-        across, down = width / book.size[0], height / book.size[1]
-        for entry in book.entries:
-            if not self._shows(entry, book):
+        across, down = width / store.size[0], height / store.size[1]
+        for track in store.tracks:
+            if not self._shows(track, store):
                 continue
-            left, top = max((entry.x - entry.w / 2) * across, 0.0), max((entry.y - entry.h / 2) * down, 0.0)
-            right, bottom = min((entry.x + entry.w / 2) * across, width), min((entry.y + entry.h / 2) * down, height)
+            kalman, life, label = track.kalman, track.life, track.votes.label
+            left, top = max((kalman.x - kalman.w / 2) * across, 0.0), max((kalman.y - kalman.h / 2) * down, 0.0)
+            right, bottom = (
+                min((kalman.x + kalman.w / 2) * across, width),
+                min((kalman.y + kalman.h / 2) * down, height),
+            )
             if right - left < 1 or bottom - top < 1:
                 continue
             box = _round(left), _round(top), _round(right - left), _round(bottom - top)
-            if not entry.id:
-                entry.id = next(self._ids)
-                events.append(TrackStart(id=entry.id, label=entry.label, box=box))
-            state = "occluded" if entry.missed or entry.hidden else "stationary" if entry.stationary else "moving"
-            velocity = _round(entry.vx * across), _round(entry.vy * down)
-            self._last_shown[entry.id] = track = Track(entry.id, box, _round(entry.score), velocity, entry.label, state)
-            tracks.append(track)
-        return tracks, events
+            if not track.id:
+                track.id = next(self._ids)
+                events.append(TrackStart(id=track.id, label=label, box=box))
+            state = "occluded" if life.missed or life.occluded else "stationary" if life.stationary else "moving"
+            velocity = _round(kalman.vx * across), _round(kalman.vy * down)
+            self._last_shown[track.id] = message = Track(track.id, box, _round(track.score), velocity, label, state)
+            shown.append(message)
+        return shown, events
 
-    def end(self, entries: Iterable[Tracklet]) -> list[Event]:
-        shown = [self._last_shown.pop(entry.id) for entry in entries if entry.id]
-        return [TrackEnd(id=track.id, label=track.label, box=track.box) for track in shown]
+    def end(self, tracks: Iterable[Tracklet]) -> list[Event]:
+        shown = [self._last_shown.pop(track.id) for track in tracks if track.id]
+        return [TrackEnd(id=last.id, label=last.label, box=last.box) for last in shown]
 
-    def _shows(self, entry: Tracklet, book: TrackStore) -> bool:
-        settings = self._settings
-        if not entry.believed or (self._classes and entry.label.casefold() not in self._classes):
+    def _shows(self, track: Tracklet, store: TrackStore) -> bool:
+        settings, kalman, life = self._settings, track.kalman, track.life
+        if not life.visible or (self._classes and track.votes.label.casefold() not in self._classes):
             return False
-        if not entry.id and (entry.score < settings.min_score or entry.pts - entry.born < settings.min_age_s):
+        if not track.id and (track.score < settings.min_score or life.pts - life.born < settings.min_age_s):
             return False
-        centre = entry.x / book.size[0], entry.y / book.size[1]
-        return settings.min_size <= max(entry.w, entry.h) / book.size[1] <= settings.max_size and not any(
+        centre = kalman.x / store.size[0], kalman.y / store.size[1]
+        return settings.min_size <= max(kalman.w, kalman.h) / store.size[1] <= settings.max_size and not any(
             cv2.pointPolygonTest(polygon, centre, False) >= 0 for polygon in self._ignore
         )
 

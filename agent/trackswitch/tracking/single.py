@@ -5,7 +5,7 @@ import numpy as np
 
 from trackswitch.detection.detections import sample_grid
 from trackswitch.messages import Box
-from trackswitch.tracking.blobs import FOLLOWER_ERROR, MIN_LIKENESS, Follower
+from trackswitch.tracking.blobs import FOLLOWER_ERROR, MIN_SIMILARITY, Follower
 from trackswitch.tracking.mean_shift import MeanShift
 from trackswitch.tracking.particles import Particles
 from trackswitch.tracking.tracklet import Tracklet
@@ -22,19 +22,20 @@ class _Target:
         """`image` is BGR, and `box` is left, top, width and height."""
         left, top, w, h = map(float, box)
         centred = np.array([[left + w / 2, top + h / 2, max(w, 1), max(h, 1)]])
-        look = appearance.histograms(_codes(image), sample_grid(), centred)[0]
-        self._entry, self._follower = Tracklet(centred[0].tolist(), look, 0.0, 1.0), self.follower()
+        histogram = appearance.histograms(_codes(image), sample_grid(), centred)[0]
+        self._track, self._follower = Tracklet(centred[0].tolist(), histogram, 0.0, 1.0), self.follower()
 
     def update(self, image: np.ndarray) -> Box:
-        entry = self._entry
-        entry.advance(entry.pts + STEP_S)
-        x, y, scale, likeness = self._follower.locate(entry, _codes(image))
-        entry.missed = likeness < MIN_LIKENESS
-        if not entry.missed:
-            entry.place(x, y, FOLLOWER_ERROR / 4)
-            entry.resize(entry.w * scale, entry.h * scale, 1.0)
-        entry.x, entry.y = min(max(entry.x, 0), image.shape[1]), min(max(entry.y, 0), image.shape[0])
-        return entry.x - entry.w / 2, entry.y - entry.h / 2, entry.w, entry.h
+        track = self._track
+        kalman = track.kalman
+        track.predict(track.life.pts + STEP_S)
+        x, y, scale, similarity = self._follower.locate(track, _codes(image))
+        track.life.missed = similarity < MIN_SIMILARITY
+        if not track.life.missed:
+            kalman.update_position(x, y, FOLLOWER_ERROR / 4)
+            kalman.update_size(kalman.w * scale, kalman.h * scale, 1.0)
+        kalman.x, kalman.y = min(max(kalman.x, 0), image.shape[1]), min(max(kalman.y, 0), image.shape[0])
+        return kalman.x - kalman.w / 2, kalman.y - kalman.h / 2, kalman.w, kalman.h
 
 
 class MeanShiftTarget(_Target):

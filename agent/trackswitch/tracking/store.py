@@ -1,59 +1,62 @@
+"""One camera's tracks, shared by all its trackers. That is why an id survives a switch."""
+
 from collections.abc import Iterable
 
 import numpy as np
 
+from trackswitch.detection.detections import Detections
+from trackswitch.tracking.life_cycle import LOST_S
 from trackswitch.tracking.tracklet import Tracklet
 
-LOST_S = 3.0
-"""How long an unseen object may come back under its id."""
-PARKED_S = 30.0
-"""The same for one that was stationary, though never for more than three times its stay."""
-UNCONFIRMED_S = 0.5
 HELD_S = 600.0
 """How long an object that has stopped is kept out of the background."""
-MAX_ENTRIES = 600
+MAX_TRACKS = 600
 MARGINS = np.array([1, 1, 1.2, 1.1])
 """Times a box, they take in the foreground that spills over its edges."""
 
 
 class TrackStore:
     def __init__(self, size: tuple[int, int]) -> None:
-        self.size = size
-        self.entries: list[Tracklet] = []
+        self.size, self.pts = size, 0.0
+        self.tracks: list[Tracklet] = []
 
-    def advance(self, pts: float) -> list[Tracklet]:
-        """Move every entry to `pts`, and give back those that have ended."""
+    def predict(self, pts: float) -> list[Tracklet]:
+        """Move every track to `pts`, and give back those that have ended."""
+        gap, self.pts = pts - self.pts, pts
         kept: list[Tracklet] = []
         ended: list[Tracklet] = []
-        for entry in self.entries:
-            gap = pts - entry.pts
-            entry.advance(pts)
-            (kept if gap <= LOST_S and self._alive(entry) else ended).append(entry)
-        self.entries = kept
+        for track in self.tracks:
+            track.predict(pts)
+            (ended if gap > LOST_S or (track.life.missed and self._gone(track)) else kept).append(track)
+        self.tracks = kept
         return ended
 
-    def add(self, entry: Tracklet) -> None:
-        if len(self.entries) < MAX_ENTRIES:
-            self.entries.append(entry)
+    def start(self, detections: Detections, index: int) -> Tracklet:
+        """A tentative track on one of `detections`. A full store does not keep it."""
+        box, score = detections.boxes[index].tolist(), detections.scores.item(index)
+        track = Tracklet(box, detections.histograms[index], self.pts, score)
+        if len(self.tracks) < MAX_TRACKS:
+            self.tracks.append(track)
+        return track
 
-    def stay(self) -> None:
-        for entry in self.entries:
-            if not entry.missed:
-                entry.stay()
+    @property
+    def settled(self) -> bool:
+        """All that is tracked stands still."""
+        return all(not t.life.confirmed if t.life.missed else t.life.stationary for t in self.tracks)
 
-    def held(self) -> np.ndarray:
+    def hold(self) -> None:
+        for track in self.tracks:
+            if not track.life.missed:
+                track.hold()
+
+    def foreground(self) -> np.ndarray:
         """Boxes that the background must not learn."""
-        real = (e for e in self.entries if e.confirmed and e.travelled and not e.missed and e.resting_s < HELD_S)
-        return boxes_of(real) * MARGINS
+        real = (t for t in self.tracks if t.life.confirmed and t.life.travelled and not t.life.missed)
+        return boxes_of(track for track in real if track.life.resting_s < HELD_S) * MARGINS
 
-    def _alive(self, entry: Tracklet) -> bool:
-        if not entry.missed:
-            return True
-        if not (0 < entry.x < self.size[0] and 0 < entry.y < self.size[1]):
-            return False
-        waited = max(LOST_S, min(PARKED_S, 3 * entry.resting_s)) if entry.stationary else LOST_S
-        return entry.pts - entry.seen <= (waited if entry.confirmed else UNCONFIRMED_S)
+    def _gone(self, track: Tracklet) -> bool:
+        return track.life.expired or not (0 < track.kalman.x < self.size[0] and 0 < track.kalman.y < self.size[1])
 
 
-def boxes_of(entries: Iterable[Tracklet]) -> np.ndarray:
-    return np.array([entry.box for entry in entries], float).reshape(-1, 4)
+def boxes_of(tracks: Iterable[Tracklet]) -> np.ndarray:
+    return np.array([track.kalman.box for track in tracks], float).reshape(-1, 4)

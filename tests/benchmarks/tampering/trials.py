@@ -16,6 +16,7 @@ from trackswitch.messages import Alarm, Quality, Tracks
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.quality import Meter
 from trackswitch.pipeline import Analysis
+from trackswitch.selector.cadence import Cadence
 
 RATE = 5
 LEAD_S, RECOVERY_S = 3, 8
@@ -84,10 +85,10 @@ def stage(clip: Sequence[np.ndarray], trial: Trial, seed: int, recovery_s: float
 
 def measure(pictures: Iterable[np.ndarray], rate: float = RATE) -> Iterator[tuple[Frame, Analysis]]:
     """Quality without tracking, which is all that the picture alarms read."""
-    meter = Meter(0.2)
+    meter, cadence = Meter(), Cadence(0.2)
     for number, image in enumerate(pictures, 1):
         frame = Frame.from_image(image, (number - 1) / rate)
-        measures = meter.see(frame)
+        measures = meter.see(frame, cadence.due(frame))
         quality = Quality(frame=number, pts=frame.pts, predicted={}, **measures._asdict()) if measures else None
         tracks = Tracks(
             frame=number, pts=frame.pts, tracker="", reliable=True, width=frame.width, height=frame.height, tracks=[]

@@ -35,7 +35,7 @@ def bad_night(rng: np.random.Generator) -> list[np.ndarray]:
     scene = _scene(rng, rate=6, seconds=4, light=light, noise=rng.uniform(1, 4), nuisances=nuisances)
     seen, triples = LearntScene(SIZE), []
     for index, image in enumerate(scene.images()):
-        seen.look(Frame.from_image(cv2.convertScaleAbs(image, alpha=light**-0.7), index / scene.rate), None)
+        seen.update(Frame.from_image(cv2.convertScaleAbs(image, alpha=light**-0.7), index / scene.rate), None)
         if index % 2:
             planes = [cv2.merge([y, v, u]) for y, u, v in (seen.picture, seen.background, seen.earlier)]
             triples.append(np.stack([cv2.cvtColor(merged, cv2.COLOR_YCrCb2BGR) for merged in planes]))

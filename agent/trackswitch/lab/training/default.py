@@ -19,7 +19,7 @@ from trackswitch.tracking.registry import MEMBERS
 from trackswitch_models import fitting
 from trackswitch_models.errors import ModelError
 
-TRACKERS = ("cc", "ms", "pf", "net")
+TRACKERS = tuple(name for name, member in MEMBERS.items() if member.model == name)
 WINDOW = Tracking().window
 SIMULATED, SIMULATED_WEIGHT = "simulated", 2
 """Every camera view counts alike, and all the simulated scenes count as this many."""
@@ -41,12 +41,12 @@ class Lesson:
 class _Recorder(SceneFeatures):
     def __init__(self, tracker: str) -> None:
         super().__init__(WINDOW)
-        self._source = MEMBERS[tracker].source
+        (self._detector,) = MEMBERS[tracker].source
         self.gathered: list[tuple[int, np.ndarray, float]] = []
 
     def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
-        rows, seen_s = self.gather([self._source], count, measures, scene)
-        self.gathered.append((count, rows[self._source], seen_s))
+        rows, seen_s = self.gather([self._detector], count, measures, scene)
+        self.gathered.append((count, rows[self._detector], seen_s))
         return Forecast()
 
 

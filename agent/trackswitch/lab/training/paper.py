@@ -12,8 +12,8 @@ from trackswitch.lab.training.runs import run_side_by_side
 from trackswitch.picture.quality import Measures
 from trackswitch.picture.scene import Scene
 from trackswitch.pipeline import Pipeline
-from trackswitch.selector.plan import PAPER_TRACKERS
 from trackswitch.selector.predictors import Forecast, Predictor, paper_features
+from trackswitch.selector.setup import PAPER_TRACKERS
 from trackswitch_models import fitting
 
 TRACKERS = PAPER_TRACKERS

@@ -8,17 +8,17 @@ from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.selector.evidence import FEATURES
 from trackswitch.selector.predictors import PaperPredictor, Predictor, ScenePredictor
+from trackswitch.selector.schedule import MEASURING_PERIOD_S
 from trackswitch.tracking.registry import MEMBERS
 from trackswitch_models import paper
 from trackswitch_models.card import SHIPPED, read_card
 from trackswitch_models.selectors import Models
 
-MEASURING_PERIOD_S = 0.2
-PAPER_TRACKERS = ("cc", "ms", "pf")
+PAPER_TRACKERS = tuple(name for name, member in MEMBERS.items() if member.paper)
 
 
 @dataclass(frozen=True)
-class Plan:
+class Setup:
     predictor: Predictor
     trackers: list[str]
     """Those that may run. It starts with the first."""
@@ -30,25 +30,28 @@ class Plan:
         return 0.0 if self.paper else MEASURING_PERIOD_S
 
 
-def make_plan(settings: Tracking, predictor: Predictor | None = None) -> Plan:
+def make_setup(settings: Tracking, predictor: Predictor | None = None) -> Setup:
     _check(settings)
     if predictor:
-        return Plan(predictor, _runnable(settings, settings.profile == "paper"), settings.profile == "paper", {})
+        return Setup(predictor, _runnable(settings, settings.profile == "paper"), settings.profile == "paper", {})
     folder = Path(settings.selector) if settings.selector else SHIPPED / settings.profile
     card = read_card(folder)
     is_paper = card.profile == "paper"  # a selector brings the profile that it was trained under
     if settings.profile == "paper" and not is_paper:
         raise TrackswitchError(f"{folder}: this selector was not trained with --profile paper")
     trackers = _runnable(settings, is_paper)
-    judged = PAPER_TRACKERS if is_paper else [name for name in MEMBERS if _available(name, trackers)]
-    models = Models(folder, card, paper.FEATURES if is_paper else FEATURES, {MEMBERS[n].judged_as for n in judged})
-    predictor = PaperPredictor(models, settings.window) if is_paper else ScenePredictor(models, settings.window, judged)
-    return Plan(predictor, trackers, is_paper, {"selector": card.digest})
+    predicted = PAPER_TRACKERS if is_paper else _predicted(trackers)
+    models = Models(folder, card, paper.FEATURES if is_paper else FEATURES, {MEMBERS[n].model for n in predicted})
+    predictor = (
+        PaperPredictor(models, settings.window) if is_paper else ScenePredictor(models, settings.window, predicted)
+    )
+    return Setup(predictor, trackers, is_paper, {"selector": card.digest})
 
 
-def _available(name: str, trackers: list[str]) -> bool:
-    """Whether to predict it: those that need a detector only where one runs."""
-    return "detector" not in MEMBERS[name].finders or any("detector" in MEMBERS[other].finders for other in trackers)
+def _predicted(trackers: list[str]) -> list[str]:
+    """Those, and all that `auto` could run with the same models."""
+    given = {setting for name in trackers for setting in MEMBERS[name].needs}
+    return [name for name, member in MEMBERS.items() if name in trackers or (member.auto and member.needs <= given)]
 
 
 def _check(settings: Tracking) -> None:
@@ -66,5 +69,5 @@ def _runnable(settings: Tracking, is_paper: bool) -> list[str]:
         return [settings.tracker]
     if is_paper:
         return list(PAPER_TRACKERS)
-    usable = [name for name, member in MEMBERS.items() if settings.detector or "detector" not in member.finders]
+    usable = [name for name, m in MEMBERS.items() if m.auto and all(getattr(settings, need) for need in m.needs)]
     return sorted(usable, key=lambda name: (MEMBERS[name].every_frame, -MEMBERS[name].cost))

@@ -1,0 +1,27 @@
+"""Every detector by name, with what the rest of the program may know of it before it is made."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from trackswitch.config.tracking import Tracking
+from trackswitch.detection.blobs import BlobDetector
+from trackswitch.detection.detector import Detector
+from trackswitch.detection.net import NetDetector
+from trackswitch.detection.onnx import OnnxDetector
+
+
+class DetectorSpec(NamedTuple):
+    create: Callable[[Tracking, bool], Detector]
+    """From a camera's settings, and whether it is live."""
+    needs: str | None = None
+    """A setting without which it cannot run."""
+    classifies: bool = True
+    free: bool = False
+    """It costs next to nothing, so it runs in every detection pass, as evidence for the selector."""
+
+
+DETECTORS = {
+    "blobs": DetectorSpec(BlobDetector, classifies=False, free=True),
+    "net": DetectorSpec(NetDetector),
+    "detector": DetectorSpec(OnnxDetector, needs="detector"),
+}
