@@ -3,7 +3,7 @@
 import logging
 import traceback
 
-from trackswitch.source.address import Address, redact
+from trackswitch.config.address import Address, redact
 
 REASON = "internal_error"
 log = logging.getLogger(__name__)

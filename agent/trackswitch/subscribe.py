@@ -17,14 +17,14 @@ from typing import Self, TypeVar, cast
 
 import zmq
 
+from trackswitch.config.endpoints import DEFAULT_ENDPOINT, HEARTBEAT_S, is_local, tidy_address
+from trackswitch.config.keys import load_keyring
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Message, wire
-from trackswitch.transport.connector import TEND_S
-from trackswitch.transport.endpoint import DEFAULT_ENDPOINT, HEARTBEAT_S, is_local, tidy_address
-from trackswitch.transport.keys import load_keyring
+from trackswitch.transport.connector import MAINTAIN_S
+from trackswitch.transport.error_log import ErrorLog
 from trackswitch.transport.link import Link
 from trackswitch.transport.mailbox import Mailbox
-from trackswitch.transport.shield import Shield
 
 MAX_BYTES = 8 * 2**20
 Text = TypeVar("Text", bound=str | bytes)
@@ -155,17 +155,17 @@ class Subscriber:
         poller = zmq.Poller()
         for source in (self._mailbox.fileno, *(link.socket for link in self._links)):
             poller.register(source, zmq.POLLIN)
-        tended_at, shield = 0.0, Shield("the subscriber")
+        maintained_at, errors = 0.0, ErrorLog("the subscriber")
         while self._running:
-            if (now := time.monotonic()) - tended_at >= TEND_S:
-                tended_at = now
+            if (now := time.monotonic()) - maintained_at >= MAINTAIN_S:
+                maintained_at = now
                 for link in self._links:
-                    with shield:
-                        link.tend()
-            for source, _ in poller.poll(round(1000 * TEND_S)):
+                    with errors:
+                        link.maintain()
+            for source, _ in poller.poll(round(1000 * MAINTAIN_S)):
                 if source == self._mailbox.fileno:
                     for work in self._mailbox.take():
-                        with shield:
+                        with errors:
                             work()
                 elif len(parts := source.recv_multipart()) >= 2:
                     with self._arrived:

@@ -1,5 +1,8 @@
+import inspect
 import random
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -7,14 +10,14 @@ import pytest
 
 from trackswitch.config import Overrides, camera_settings, load, parse, state_folder
 from trackswitch.config.cameras import KEYS
+from trackswitch.config.endpoints import Endpoint
+from trackswitch.config.keys import make_key
 from trackswitch.config.model import Document, Metrics
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.reading import Reading
 from trackswitch.config.tables import fields_of
 from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
-from trackswitch.transport.endpoint import Endpoint
-from trackswitch.transport.keys import make_key
 
 SAMPLE = Path(__file__).parents[2] / "deploy" / "trackswitch.toml"
 DOOR = '[cameras.door]\nsource = "rtsp://cam/a"\n'
@@ -150,3 +153,14 @@ def test_any_value_for_any_key_is_taken_or_refused_plainly():
         except TrackswitchError:
             refused += 1
     assert 300 < refused < 600
+
+
+def test_it_imports_no_runtime():
+    """Neither by name, even inside a function, nor through a library that it loads."""
+    sources = "".join(path.read_text() for path in Path(inspect.getfile(load)).parent.glob("*.py"))
+    assert set(re.findall(r"(?:from|import) (trackswitch\w*(?:\.\w+)?)", sources)) == {
+        "trackswitch.config", "trackswitch.errors", "trackswitch.messages",
+    }  # fmt: skip
+    script = f"import sys, trackswitch.config as c; c.load({str(SAMPLE)!r}); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"av", "cv2", "numba", "numpy", "onnxruntime", "zmq"}.isdisjoint(loaded)

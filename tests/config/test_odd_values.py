@@ -7,11 +7,10 @@ import pytest
 
 from trackswitch.config import parse
 from trackswitch.config.cameras import KEYS
+from trackswitch.config.endpoints import Endpoint
 from trackswitch.config.model import Document, Metrics
 from trackswitch.config.tables import fields_of
-from trackswitch.daemon.metrics import MetricsServer
 from trackswitch.errors import TrackswitchError
-from trackswitch.transport.endpoint import Endpoint
 
 TABLES = {
     "cameras.door.": KEYS,
@@ -48,5 +47,5 @@ def test_no_other_odd_value_gives_another_kind_of_error(tmp_path, value):
 
 
 def test_a_metrics_host_that_is_no_name_is_refused():
-    with pytest.raises(TrackswitchError, match="not a host's name"):
-        MetricsServer(("é" * 100, 0), list, lambda: None)
+    with pytest.raises(TrackswitchError, match="must be HOST:PORT"):
+        parse({"metrics": {"listen": "é" * 100 + ":0", "insecure": True}})

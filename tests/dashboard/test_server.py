@@ -19,13 +19,13 @@ TOKEN = "sixteen letters at the least"
 
 @contextlib.contextmanager
 def served(**options):
-    door = ServerSettings.parse("127.0.0.1:0", **options)
+    settings = ServerSettings.parse("127.0.0.1:0", **options)
     with (
         Box("box") as box,
-        door.listen() as listener,
+        settings.listen() as listener,
         Subscriber(box.endpoint, topics=TOPICS) as messages,
         Feed(messages) as feed,
-        serve(feed, door, listener) as address,
+        serve(feed, settings, listener) as address,
     ):
 
         def ask(path="/api/overview", body=None, **headers):

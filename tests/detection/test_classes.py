@@ -13,7 +13,7 @@ from support.tracking import ids, track, two_walkers
 from trackswitch import Pipeline, Tracking, TrackswitchError
 from trackswitch.config import parse
 from trackswitch.daemon import Daemon
-from trackswitch.daemon.history import History
+from trackswitch.daemon.continuity import Continuity
 from trackswitch.daemon.preflight import prepare
 
 POINTS = {"zones": [[0, 0], [1, 0], [1, 1], [0, 1]], "lines": [[0.5, 0], [0.5, 1]]}
@@ -25,7 +25,7 @@ def shape(kind, *classes):
 
 def prepared(camera):
     config = parse({"cameras": {"yard": {"source": "rtsp://127.0.0.1/unused"} | camera}}).cameras["yard"]
-    prepare("yard", config, History()).close()
+    prepare("yard", config, Continuity()).close()
     return config
 
 

@@ -15,12 +15,12 @@ from support.daemons import CHEAP
 from support.rtsp import MediaServer, wait_until
 from support.web_camera import WebCamera
 from trackswitch.config import parse
+from trackswitch.config.address import parse_address
 from trackswitch.config.reading import Reading
-from trackswitch.daemon.checkup import check
-from trackswitch.daemon.history import MAX_READERS, History
+from trackswitch.daemon.check import check
+from trackswitch.daemon.continuity import MAX_READERS, Continuity
 from trackswitch.daemon.reader import LIVE, Reader
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.address import parse_address
 from trackswitch.source.clock import CameraClock
 from trackswitch.source.live import LiveSource
 from trackswitch.source.picture import SourceError
@@ -32,8 +32,10 @@ def config(source, **settings):
 
 
 @contextlib.contextmanager
-def reading(source, history=None, **settings):
-    reader = Reader("a", config(source, **settings).cameras["a"], history or History(), Ring(), time.time, lambda: None)
+def reading(source, continuity=None, **settings):
+    reader = Reader(
+        "a", config(source, **settings).cameras["a"], continuity or Continuity(), Ring(), time.time, lambda: None
+    )
     reader.thread.start()
     try:
         yield reader
@@ -70,13 +72,13 @@ def test_a_busy_camera_is_called_busy(status):
 
 def test_a_rare_key_frame_is_waited_for(tmp_path, monkeypatch):
     monkeypatch.setattr("trackswitch.source.live.DAMAGE_S", 1.0)
-    clip, history = write_clip(tmp_path / "a.mp4", frames=60, g=60, sc_threshold=0), History()
+    clip, continuity = write_clip(tmp_path / "a.mp4", frames=60, g=60, sc_threshold=0), Continuity()
     with MediaServer(tmp_path) as server:
         url = server.publish("a", clip)
         time.sleep(1)
-        with reading(url, history, timeout_s=1.5) as reader:
+        with reading(url, continuity, timeout_s=1.5) as reader:
             wait_until(lambda: reader.condition is LIVE, "the key frame")
-    assert history.failures == 0
+    assert continuity.failures == 0
 
 
 @pytest.mark.parametrize("rate", [0.5, 0.9, 1.1, 2, 90])
@@ -99,27 +101,27 @@ def test_a_sound_clock_is_left_alone_by_jitter_bursts_stalls_and_jumps(seed):
 def test_the_reader_corrects_a_slow_clock(monkeypatch):
     monkeypatch.setattr("trackswitch.source.clock.STEP_S", 0.35)
     monkeypatch.setattr("trackswitch.source.live._seconds", lambda pts, tick: pts and pts * tick / 2)
-    placed, history = [], History()
-    place = history.place
-    history.place = lambda picture, now: placed.append(result := place(picture, now)) or result
-    with WebCamera() as web, reading(web.url + "/flv", history):
+    placed, continuity = [], Continuity()
+    place = continuity.place
+    continuity.place = lambda picture, now: placed.append(result := place(picture, now)) or result
+    with WebCamera() as web, reading(web.url + "/flv", continuity):
         wait_until(lambda: len(placed) > 50, "five seconds of frames")
     assert np.median(np.diff([pts for _, pts in placed[40:]])) == pytest.approx(0.1, rel=0.2)
 
 
 @pytest.mark.parametrize("new_address", [False, True])
 def test_reloads_while_a_camera_is_mute_leave_few_threads(new_address):
-    history, readers = History(), []
+    continuity, readers = Continuity(), []
     with socket.create_server(("127.0.0.1", 0), backlog=100) as mute, WebCamera() as web:
         for index in range(30):
             url = f"rtsp://127.0.0.1:{mute.getsockname()[1]}/{index * new_address}"
-            with reading(url, history, timeout_s=60) as reader:
+            with reading(url, continuity, timeout_s=60) as reader:
                 readers.append(reader.thread)
                 time.sleep(0.02)
         wait_until(lambda: sum(map(threading.Thread.is_alive, readers)) <= MAX_READERS, "the readers to end", 10)
         if new_address:
             mute.close()
-        with reading(web.url + "/mjpeg", history) as reader:
+        with reading(web.url + "/mjpeg", continuity) as reader:
             wait_until(lambda: reader.condition is LIVE, "the corrected address", 20)
 
 
@@ -131,14 +133,14 @@ def test_a_misspelt_ffmpeg_option_is_refused_by_name():
 
 
 def test_a_bug_of_ours_is_not_blamed_on_the_camera(monkeypatch, caplog):
-    password, history = "QQ" + " /QQ", History()
+    password, continuity = "QQ" + " /QQ", Continuity()
 
     def faulty(url, *_, **__):
         raise TypeError(f"cannot take {url}") from KeyError(password)
 
     monkeypatch.setattr("av.open", faulty)
-    with reading("rtsp://127.0.0.1:1/a", history, username="me", password=password) as reader:
-        wait_until(lambda: history.failures > 1, "two attempts")
+    with reading("rtsp://127.0.0.1:1/a", continuity, username="me", password=password) as reader:
+        wait_until(lambda: continuity.failures > 1, "two attempts")
     report = check(config("rtsp://127.0.0.1:1/a", username="me", password=password), False, None)["a"]
     assert reader.condition.reason == report["reason"] == "internal_error"
     assert "trackswitch itself failed with TypeError" in report["detail"]

@@ -8,9 +8,9 @@ import pytest
 
 from support.rtsp import free_port
 from support.web_camera import WebCamera
+from trackswitch.config.address import parse_address
 from trackswitch.config.reading import Reading
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.address import parse_address
 from trackswitch.source.backlog import Backlog
 from trackswitch.source.hardware import accelerator
 from trackswitch.source.live import LiveSource

@@ -16,11 +16,11 @@ from support.web_camera import WebCamera
 from trackswitch import Pipeline, Tracking
 from trackswitch.cli.offline.render import Renderer
 from trackswitch.config import parse
+from trackswitch.config.address import parse_address
 from trackswitch.config.reading import Reading
 from trackswitch.daemon import Daemon
-from trackswitch.daemon.checkup import check
+from trackswitch.daemon.check import check
 from trackswitch.daemon.preview import Previewer
-from trackswitch.source.address import parse_address
 from trackswitch.source.live import LiveSource
 from trackswitch.source.recording import Recording
 

@@ -9,8 +9,9 @@ import pytest
 from benchmarks.tampering import trials
 from support.monitoring import Stage
 from trackswitch.analytics.monitor import Monitor
+from trackswitch.config.state import default_folder, unnamed_key
 from trackswitch.lab.simulator import Scene
-from trackswitch.store.folder import StateFolder, default_folder, unnamed_key
+from trackswitch.store.folder import StateFolder
 
 GATE = {"gate": {"points": [[0.5, 0.8], [0.5, 0.4]]}}
 

@@ -10,9 +10,9 @@ from support.daemons import Recorder
 from support.proxy import Proxy
 from support.rtsp import wait_until
 from trackswitch.config import parse
+from trackswitch.config.keys import make_key
 from trackswitch.messages import Alarm, Status
 from trackswitch.subscribe import Access, Subscriber, topics_for
-from trackswitch.transport.keys import make_key
 from trackswitch.transport.publisher import Publisher
 
 ANY_PORT = "tcp://127.0.0.1:0"
@@ -105,7 +105,7 @@ def test_a_cut_link_is_not_blamed_on_the_keys(publisher, tmp_path, caplog):
     assert caplog.messages == [f"lost the link to tcp://127.0.0.1:{proxy.port}: trying again"]
 
 
-@pytest.mark.parametrize("step", ["publish_socket.PublishSocket.tend", "publisher.Publisher._greet"])
+@pytest.mark.parametrize("step", ["publish_socket.PublishSocket.maintain", "publisher.Publisher._resend_latest"])
 def test_an_error_in_the_loop_is_logged_once_and_publishing_goes_on(publisher, monkeypatch, caplog, step):
     calls = []
     monkeypatch.setattr(f"trackswitch.transport.{step}", lambda _: calls.append(1) or 1 / 0)

@@ -13,10 +13,10 @@ from support.daemons import Recorder
 from support.proxy import Proxy
 from support.rtsp import free_port, wait_until
 from trackswitch.config import parse
+from trackswitch.config.keys import load_keyring, make_key
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Alarm, Status
 from trackswitch.subscribe import Access, Subscriber, topics_for
-from trackswitch.transport.keys import load_keyring, make_key
 from trackswitch.transport.publisher import Publisher
 
 ANY_PORT = "tcp://127.0.0.1:0"

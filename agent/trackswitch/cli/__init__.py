@@ -10,8 +10,8 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from trackswitch.bugs import log_bug
+from trackswitch.config.address import redact
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.address import redact
 
 COMMANDS = {
     "demo": "Track a simulated scene through the real daemon, with no camera.",

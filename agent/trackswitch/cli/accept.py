@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from trackswitch.config import state_folder
+from trackswitch.config.state import default_folder
 from trackswitch.store.control import request_accept
-from trackswitch.store.folder import default_folder
 
 SERVICE_FOLDER = Path("/var/lib/trackswitch")
 """Where the systemd unit and the container keep their state."""

@@ -29,7 +29,7 @@ def command(
         Print the report as JSON.
     """
     from trackswitch.config import Overrides, load
-    from trackswitch.daemon.checkup import check, describe
+    from trackswitch.daemon.check import check, describe
 
     reports = check(load(config, Overrides(sources)), offline, snapshot)
     ok = all(report["ok"] for report in reports.values())

@@ -9,10 +9,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from trackswitch.cli.subscribing import SubscriberOptions
+from trackswitch.config.endpoints import DEFAULT_PREVIEW
 from trackswitch.dashboard.feed import TOPICS, Feed
 from trackswitch.dashboard.server import DEFAULT_LISTEN, ServerSettings, serve
 from trackswitch.subscribe import Subscriber
-from trackswitch.transport.endpoint import DEFAULT_PREVIEW
 
 
 def command(

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from trackswitch.transport.keys import Role, make_key
+from trackswitch.config.keys import Role, make_key
 
 
 def command(folder: Path, /, *, daemon: tuple[str, ...] = (), client: tuple[str, ...] = ()) -> None:

@@ -4,9 +4,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from trackswitch.cli.subscribing import SubscriberOptions
+from trackswitch.config.endpoints import Kind
 from trackswitch.messages.wire import KINDS
 from trackswitch.subscribe import topics_for
-from trackswitch.transport.endpoint import Kind
 
 PATIENCE_S = 6.0
 

@@ -11,17 +11,24 @@ from typing import Any
 
 import msgspec
 
+from trackswitch.config.address import redact
 from trackswitch.config.cameras import KEYS, address_of, beside, read_camera
+from trackswitch.config.endpoints import (
+    DEFAULT_ENDPOINT,
+    DEFAULT_PREVIEW,
+    Endpoint,
+    HostPort,
+    Route,
+    is_local,
+    tidy_address,
+)
+from trackswitch.config.keys import load_keyring
 from trackswitch.config.model import VERSION, CameraConfig, CameraSettings, Config, Document, Metrics
+from trackswitch.config.state import default_folder, unnamed_key
 from trackswitch.config.tables import check_table, convert, fields_of, nearest, read_toml
 from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages.wire import check_name, default_host
-from trackswitch.source.address import redact
-from trackswitch.store.folder import default_folder, unnamed_key
-from trackswitch.transport.endpoint import DEFAULT_ENDPOINT, DEFAULT_PREVIEW, Endpoint, is_local, tidy_address
-from trackswitch.transport.keys import load_keyring
-from trackswitch.transport.publish_socket import Route
 
 MAX_CAMERAS = 256
 
@@ -152,11 +159,9 @@ def _route(endpoint: Endpoint, folder: Path, previews: bool) -> Route:
     return Route(tidy, keyring, previews)
 
 
-def _metrics(metrics: Metrics) -> tuple[str, int]:
-    address = tidy_address(metrics.listen.removeprefix("http://"))
-    if not address.startswith("tcp://"):
+def _metrics(metrics: Metrics) -> HostPort:
+    if not (address := HostPort.parse(metrics.listen.removeprefix("tcp://"), "http")):
         raise TrackswitchError("metrics.listen must be HOST:PORT")
-    if not (is_local(address) or metrics.insecure):
+    if not (address.is_loopback or metrics.insecure):
         raise TrackswitchError(f"metrics on {metrics.listen} are open to other machines: say `insecure = true`")
-    host, _, port = address.removeprefix("tcp://").rpartition(":")
-    return host.strip("[]").replace("*", ""), int(port)
+    return address

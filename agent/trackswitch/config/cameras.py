@@ -1,21 +1,19 @@
 """A camera's table: its settings over the defaults, and its credentials."""
 
-import difflib
 import os
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from trackswitch.config.address import Address, parse_address
+from trackswitch.config.ffmpeg import check_options
 from trackswitch.config.model import CameraSettings, Login
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.reading import Reading
 from trackswitch.config.tables import check_table, convert, fields_of, merged
 from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.address import Address, parse_address, redact
-from trackswitch.source.container import option_names
-from trackswitch.source.tls import check_ca_file
 
 PARTS = {part: fields_of(part) for part in (Login, Reading, Tracking, Monitoring)}
 KEYS = {key: type_ for fields in PARTS.values() for key, type_ in fields.items()}
@@ -33,16 +31,23 @@ def read_camera(
         convert({key: value for key, value in table.items() if key in fields}, part, where)
         for part, fields in PARTS.items()
     )
-    for option in reading.ffmpeg:
-        if option not in option_names():
-            close = difflib.get_close_matches(option[:100].lower(), option_names(), n=1)
-            hint = f"did you mean {close[0]!r}?" if close else "`ffmpeg -h full` lists those of formats and protocols"
-            raise TrackswitchError(f"{where}.ffmpeg: FFmpeg's input has no option {redact(option)!r}: {hint}")
+    check_options(reading.ffmpeg, f"{where}.ffmpeg")
     ca_file = str(beside(folder, reading.ca_file)) if reading.ca_file else None
     if ca_file:
         check_ca_file(ca_file, f"{where}.ca_file")
     models = {key: str(beside(folder, table[key])) if table[key] else None for key in table.keys() & MODEL_KEYS}
     return login, CameraSettings(replace(reading, ca_file=ca_file), replace(tracking, **models), monitoring)
+
+
+def check_ca_file(path: str, where: str) -> None:
+    import ssl
+
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except (ssl.SSLError, ValueError):
+        raise TrackswitchError(f'{where} holds no certificate in PEM form, which has "BEGIN CERTIFICATE"') from None
+    except OSError as error:
+        raise TrackswitchError(f"{where} cannot be read: {error.strerror}") from None
 
 
 def beside(folder: Path, path: str) -> Path:

@@ -6,12 +6,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from trackswitch.config.address import Address
+from trackswitch.config.endpoints import Endpoint, HostPort, Route
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.reading import Reading
 from trackswitch.config.tracking import Tracking
-from trackswitch.source.address import Address
-from trackswitch.transport.endpoint import Endpoint
-from trackswitch.transport.publish_socket import Route
 
 VERSION = 1
 
@@ -63,7 +62,7 @@ class Config:
     host: str
     state: Path
     routes: tuple[Route, ...]
-    metrics: tuple[str, int] | None
+    metrics: HostPort | None
     cameras: dict[str, CameraConfig]
     digest: str | None
     """SHA-256 of the file."""

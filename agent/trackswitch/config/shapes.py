@@ -1,9 +1,8 @@
 """Shapes drawn on a camera's picture. Points are (x, y) fractions from its top left, so they suit any resolution."""
 
+import math
 from typing import Annotated, Literal
 
-import cv2
-import numpy as np
 from msgspec import Meta, Struct
 
 from trackswitch.config.tracking import Fraction
@@ -20,7 +19,9 @@ class ShapeError(TrackswitchError, ValueError):
 
 
 def check_area(polygon: Polygon) -> None:
-    if cv2.contourArea(cv2.convexHull(np.array(polygon, np.float32))) < 1e-7:
+    offsets = [(x - polygon[0][0], y - polygon[0][1]) for x, y in polygon]
+    far_x, far_y = max(offsets, key=lambda offset: math.hypot(*offset), default=(0, 0))
+    if all(abs(x * far_y - y * far_x) < 2e-7 for x, y in offsets):
         raise ShapeError("a polygon's points must not all lie on one line")
 
 

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
+from trackswitch.config.address import redact
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.address import redact
 
 MAX_BYTES = 2**20
 SYNONYMS = {"url": "source", "path": "source", "user": "username", "fps": "max_fps"}

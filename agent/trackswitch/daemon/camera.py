@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from trackswitch.analytics.monitor import Monitor
 from trackswitch.config import CameraConfig
 from trackswitch.daemon.analyser import Analyser
-from trackswitch.daemon.history import History
+from trackswitch.daemon.continuity import Continuity
 from trackswitch.daemon.logs import ConditionLog, log_alarm
 from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.preview import Previewer
@@ -37,19 +37,26 @@ class Shared:
     clock: Callable[[], float]
 
 
-def pipeline_for(config: CameraConfig, history: History) -> Pipeline:
-    return Pipeline(config.tracking, config.monitoring, ids=history.ids, live=True)
+def pipeline_for(config: CameraConfig, continuity: Continuity) -> Pipeline:
+    return Pipeline(config.tracking, config.monitoring, ids=continuity.ids, live=True)
 
 
 class Camera:
     def __init__(
-        self, name: str, config: CameraConfig, history: History, monitor: Monitor, pipeline: Pipeline, shared: Shared
+        self,
+        name: str,
+        config: CameraConfig,
+        continuity: Continuity,
+        monitor: Monitor,
+        pipeline: Pipeline,
+        shared: Shared,
     ) -> None:
-        self.name, self.config, self.history, self.monitor, self._shared = name, config, history, monitor, shared
+        self.name, self.config, self.continuity, self.monitor = name, config, continuity, monitor
+        self._shared = shared
         self._ring = Ring()
-        self._ring.count_dropped(history.dropped)
-        self.analyser = Analyser(self, self._ring, shared.pool, pipeline, lambda: pipeline_for(config, history))
-        self.reader = Reader(name, config, history, self._ring, shared.clock, self.analyser.wake)
+        self._ring.count_dropped(continuity.dropped)
+        self.analyser = Analyser(self, self._ring, shared.pool, pipeline, lambda: pipeline_for(config, continuity))
+        self.reader = Reader(name, config, continuity, self._ring, shared.clock, self.analyser.wake)
         self._previewer, self._log = Previewer(name, config.reading, shared.publisher), ConditionLog(name)
         self._tracks: Tracks | None = None
         self._quality: Quality | None = None
@@ -73,7 +80,7 @@ class Camera:
             self.publish(self.monitor.end())
             if last and self.status.state != "ended":
                 self._report(last)
-            self._finished, self.history.dropped = True, self._ring.dropped
+            self._finished, self.continuity.dropped = True, self._ring.dropped
 
     def tick(self) -> None:
         """Call a few times a second."""
@@ -85,7 +92,7 @@ class Camera:
                 return
             if due:
                 self._due = max(self._due, now - STATUS_S / 2) + STATUS_S
-                self._counts.append((self.history.analysed, self._ring.dropped))
+                self._counts.append((self.continuity.analysed, self._ring.dropped))
             if condition.state == "ended":
                 self.publish(self.monitor.end())
             elif condition.state != "live" and condition.reason:
@@ -98,8 +105,8 @@ class Camera:
             if self._finished:
                 return
             self._tracks, self._quality = analysis.tracks, analysis.quality or self._quality
-            self.history.analysed += 1
-            self.history.hurried += analysis.hurried
+            self.continuity.analysed += 1
+            self.continuity.hurried += analysis.hurried
             self.publish([*analysis.messages(), *self.monitor.observe(frame, analysis)], frame.time)
             if self.status.state != "live":
                 self.tick()
@@ -145,7 +152,7 @@ class Camera:
             **condition._asdict(),
             fps=round((len(recent) - 1) / span if span > STATUS_S / 2 else len(recent) / RATE_WINDOW_S, 2),
             dropped=self._ring.dropped,
-            hurried=self.history.hurried,
+            hurried=self.continuity.hurried,
             latency_ms=round(1000 * sum(latency for _, latency in recent) / len(recent), 1) if recent else None,
             tracker=self._tracks.tracker if self._tracks else None,
             reliable=bool(live and self._tracks and self._tracks.reliable),

@@ -13,7 +13,7 @@ def share_arenas() -> None:
         _libc.mallopt(M_ARENA_MAX, 2)
 
 
-def give_back() -> None:
+def trim() -> None:
     """Returns free pages, such as those of a decoder that was closed, to the system."""
     with contextlib.suppress(AttributeError):
         _libc.malloc_trim(0)

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
 from prometheus_client.registry import Collector
 
+from trackswitch.config.endpoints import HostPort
 from trackswitch.daemon.camera import Camera
 from trackswitch.errors import TrackswitchError
 
@@ -23,7 +24,7 @@ MEANINGS = {
     "frames_received_total": "Frames received.",
     "frames_analysed_total": "Frames analysed.",
     "frames_dropped_total": "Frames left out for want of time.",
-    "searches_hurried_total": "Searches left out for want of time.",
+    "searches_hurried_total": "Detection passes left out for want of time.",
     "predicted_f": "Each tracker's predicted F-measure.",
     "alarm_active": "1 for each active alarm.",
     "zone_occupancy": "Objects in a zone.",
@@ -32,16 +33,16 @@ MEANINGS = {
 
 
 def _samples(camera: Camera) -> Iterator[tuple[str, dict[str, str], float]]:
-    status, history = camera.status, camera.history
+    status, continuity = camera.status, camera.continuity
     yield "camera_up", {}, status.state == "live"
     yield "camera_state", {"state": status.state, "reason": status.reason or ""}, 1
     yield "camera_reliable", {}, status.reliable
     yield "camera_fps", {}, status.fps
     if status.latency_ms is not None:
         yield "camera_latency_seconds", {}, status.latency_ms / 1000
-    yield "camera_failures_total", {}, history.failures
-    yield "frames_received_total", {}, history.received
-    yield "frames_analysed_total", {}, history.analysed
+    yield "camera_failures_total", {}, continuity.failures
+    yield "frames_received_total", {}, continuity.received
+    yield "frames_analysed_total", {}, continuity.analysed
     yield "frames_dropped_total", {}, status.dropped
     yield "searches_hurried_total", {}, status.hurried
     if status.quality:
@@ -94,19 +95,17 @@ class MetricsServer(socketserver.ThreadingTCPServer):
     daemon_threads = allow_reuse_address = True
 
     def __init__(
-        self, listen: tuple[str, int], cameras: Callable[[], Iterable[Camera]], problem: Callable[[], str | None]
+        self, listen: HostPort, cameras: Callable[[], Iterable[Camera]], problem: Callable[[], str | None]
     ) -> None:
         self.problem, self.registry = problem, CollectorRegistry()
         self.registry.register(_Cameras(cameras))
         ProcessCollector(registry=self.registry)
-        self.address_family = socket.AF_INET6 if ":" in listen[0] else socket.AF_INET
+        self.address_family = socket.AF_INET6 if ":" in listen.host else socket.AF_INET
         try:
-            super().__init__(listen, _Handler)
-        except TypeError:  # how a socket refuses a name that IDNA cannot encode
-            raise TrackswitchError(f"cannot serve metrics on {listen[0]}: that is not a host's name") from None
+            super().__init__((listen.host.replace("*", ""), listen.port), _Handler)
         except OSError as error:
             cause = "the port is already in use" if error.errno == errno.EADDRINUSE else error.strerror
-            raise TrackswitchError(f"cannot serve metrics on {listen[0]}:{listen[1]}: {cause}") from None
+            raise TrackswitchError(f"cannot serve metrics on {listen}: {cause}") from None
         threading.Thread(target=self.serve_forever, args=(0.25,), name="metrics", daemon=True).start()
 
     def handle_error(self, *_: object) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from trackswitch import bugs
 from trackswitch.config import CameraConfig
 from trackswitch.daemon.backoff import Backoff
-from trackswitch.daemon.history import History
+from trackswitch.daemon.continuity import Continuity
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.clock import CameraClock
 from trackswitch.source.live import LiveSource
@@ -17,7 +17,7 @@ from trackswitch.source.picture import Picture, SourceError
 from trackswitch.source.playback import play
 from trackswitch.source.ring import Ring
 
-LOGIN_PATIENCE = 8
+LOGIN_RETRY_FACTOR = 8
 """A refused login waits this many times `retry_s`, as cameras lock an account that fails often."""
 
 
@@ -35,13 +35,13 @@ class Reader:
         self,
         name: str,
         config: CameraConfig,
-        history: History,
+        continuity: Continuity,
         ring: Ring,
         clock: Callable[[], float],
         wake: Callable[[], None],
     ) -> None:
         """It calls `wake` after each frame and each failure."""
-        self._config, self._history, self._ring, self._clock = config, history, ring, clock
+        self._config, self._continuity, self._ring, self._clock = config, continuity, ring, clock
         self._condition, self._wake = Condition("connecting"), wake
         self._heard_at, self._due = time.monotonic(), 0.0
         self._name, self._stop, self._logged_bugs = name, threading.Event(), set[type]()
@@ -66,7 +66,7 @@ class Reader:
         self._stop.set()
 
     def _run(self) -> None:
-        with self._history.turn_to_read(self._config.address.identity, self._stop) as admitted:
+        with self._continuity.turn_to_read(self._config.address.identity, self._stop) as admitted:
             if admitted:
                 self._keep_reading()
 
@@ -81,15 +81,15 @@ class Reader:
             if fault is None or (is_file and not reading.loop):
                 self._become(Condition("ended", *fault or ()))
                 return
-            self._history.failures += 1
+            self._continuity.failures += 1
             self._become(Condition("lost", *fault))
             pause = backoff.after(self._heard_at - began)
-            self._stop.wait(LOGIN_PATIENCE * reading.retry_s if fault[0] == "unauthorized" else pause)
+            self._stop.wait(LOGIN_RETRY_FACTOR * reading.retry_s if fault[0] == "unauthorized" else pause)
 
     def _attempt(self) -> tuple[str, str] | None:
         """Reads until the source fails, and gives the reason and the detail. None where a file has ended."""
         try:
-            self._history.timeline.restart()
+            self._continuity.timeline.restart()
             with contextlib.closing(self._pictures()) as pictures:
                 for picture in pictures:
                     if self._stop.is_set():
@@ -119,7 +119,7 @@ class Reader:
             self._camera_clock.restart()
         if self._live and picture.stamp is not None:
             picture = picture._replace(stamp=self._camera_clock.correct(picture.stamp, self._heard_at))
-        number, pts = self._history.place(picture, self._heard_at)
+        number, pts = self._continuity.place(picture, self._heard_at)
         if max_fps := self._config.reading.max_fps:
             if pts < self._due - 0.001:
                 return

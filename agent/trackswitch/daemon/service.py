@@ -25,7 +25,7 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
     """
     log_to_stderr()
     memory.share_arenas()
-    _wake_gently()
+    _schedule_as_batch()
     had_terminal = os.isatty(2)
     daemon, control = Daemon(load()), ThreadPoolExecutor(1, "control")
     started, problem = control.submit(_start, daemon), None
@@ -52,7 +52,7 @@ def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None
     os._exit(2 if failed else 0)  # a reader may be blocked inside FFmpeg, where nothing can interrupt it
 
 
-def _wake_gently() -> None:
+def _schedule_as_batch() -> None:
     """On Linux, a thread that wakes then does not preempt the one that holds the GIL, which it would only wait for."""
     with contextlib.suppress(AttributeError, OSError):
         if os.sched_getscheduler(0) == os.SCHED_OTHER:

@@ -12,7 +12,7 @@ from trackswitch.messages import Alarm, Event, LineEvent, QualitySummary, Status
 
 ROWS = 1800
 """At most one a second."""
-MEASURES = ("brightness", "contrast", "noise", "blur", "speckle", "mssim", "signal_activity", "edge_entropy")
+MEASURES = tuple(name for name in QualitySummary.__struct_fields__ if name != "predicted")
 MAX_TRACKERS = 6
 MAX_ENTRIES, MAX_COUNTS, MAX_LETTERS = 100, 20, 300
 SETTLE_S = 2.0

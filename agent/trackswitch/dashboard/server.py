@@ -1,7 +1,6 @@
 """Listening for browsers."""
 
 import contextlib
-import ipaddress
 import logging
 import re
 import socket
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 
 import uvicorn
 
+from trackswitch.config.endpoints import HostPort
 from trackswitch.dashboard.app import make_app
 from trackswitch.dashboard.feed import Feed
 from trackswitch.dashboard.guard import Guard
@@ -24,48 +24,40 @@ MIN_TOKEN = 16
 class ServerSettings:
     """Where the page is served, and to whom."""
 
-    host: str
-    port: int
+    address: HostPort
     names: Sequence[str] = ()
     token: str | None = None
 
     @classmethod
     def parse(cls, listen: str, names: Sequence[str] = (), token: str | None = None) -> "ServerSettings":
-        found = re.fullmatch(r"(?:http://)?(?:([\w.-]*|\[[\w:.%]+\]):)?(\d{1,5})/?", listen.strip(), re.ASCII)
-        if not found or int(found[2]) > 65535:
+        address = HostPort.parse(re.sub(r"^\s*(http://)?:?(?=\d+/?\s*$)", "localhost:", listen), "http")
+        if not address or address.host == "*":
             raise TrackswitchError(f"--listen takes HOST:PORT, not {listen!r}")
-        host = "127.0.0.1" if found[1] in (None, "", "localhost") else found[1].strip("[]")
         if token is not None and len(token) < MIN_TOKEN:
             raise TrackswitchError(f"the token must have at least {MIN_TOKEN} characters")
-        if token is None and (names or not _loopback(host)):
+        if token is None and (names or not address.is_loopback):
             raise TrackswitchError(
-                f"{names[0] if names else host} can be reached from other machines, so the dashboard needs a token: "
-                "set TRACKSWITCH_TOKEN or give --token-file"
+                f"{names[0] if names else address.host} can be reached from other machines, so the dashboard needs "
+                "a token: set TRACKSWITCH_TOKEN or give --token-file"
             )
-        return cls(host, int(found[2]), names, token)
+        return cls(address, names, token)
 
     def listen(self) -> socket.socket:
-        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        family = socket.AF_INET6 if ":" in self.address.host else socket.AF_INET
         try:
-            listener = socket.create_server((self.host, self.port), family=family)
+            listener = socket.create_server(self.address, family=family)
         except OSError as error:
             cause = str(error.strerror).partition(" (while")[0]
-            raise TrackswitchError(f"cannot listen on {self.host}:{self.port}: {cause}") from None
+            raise TrackswitchError(f"cannot listen on {self.address}: {cause}") from None
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener
-
-
-def _loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 @contextlib.contextmanager
 def serve(feed: Feed, settings: ServerSettings, listener: socket.socket) -> Iterator[str]:
     """Serves on a thread of its own, and gives the page's address."""
-    own = [] if _loopback(settings.host) else [settings.host, socket.gethostname(), f"{socket.gethostname()}.local"]
+    address, machine = HostPort(settings.address.host, listener.getsockname()[1]), socket.gethostname()
+    own = [] if address.is_loopback else [address.host, machine, f"{machine}.local"]
     config = uvicorn.Config(
         Guard(make_app(feed), [*settings.names, *own], settings.token),
         lifespan="off", ws="none", log_config=None, log_level="error", access_log=False, server_header=False,
@@ -73,13 +65,11 @@ def serve(feed: Feed, settings: ServerSettings, listener: socket.socket) -> Iter
     )  # fmt: skip
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="dashboard", daemon=True)
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    address = f"http://{host}:{listener.getsockname()[1]}/"
     # A request that the stop cuts short is not worth a traceback.
     logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
     thread.start()
     try:
-        yield address
+        yield f"http://{address}/"
     finally:
         server.should_exit = True
         thread.join()

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 import av
 from av.container import InputContainer
 
+from trackswitch.config.address import Address
 from trackswitch.config.reading import Reading
 from trackswitch.errors import TrackswitchError
 from trackswitch.picture.frame import check_size
-from trackswitch.source.address import Address
 from trackswitch.source.backlog import Backlog
 from trackswitch.source.container import open_input
 from trackswitch.source.geometry import StreamGeometry

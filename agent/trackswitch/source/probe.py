@@ -7,8 +7,8 @@ from collections.abc import Generator
 import numpy as np
 from msgspec import Struct
 
+from trackswitch.config.address import Address
 from trackswitch.config.reading import Reading
-from trackswitch.source.address import Address
 from trackswitch.source.live import LiveSource
 from trackswitch.source.picture import Picture
 from trackswitch.source.recording import Recording

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from trackswitch.config.address import may_hold_password
 from trackswitch.errors import TrackswitchError
 from trackswitch.picture.frame import Frame
-from trackswitch.source.address import may_hold_password
 from trackswitch.source.image_folder import ImageFolder
 from trackswitch.source.picture import Picture
 from trackswitch.source.timeline import Timeline

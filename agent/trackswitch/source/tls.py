@@ -7,7 +7,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from trackswitch.config.reading import Reading
-from trackswitch.errors import TrackswitchError
 
 PORTS = {"https": 443, "rtsps": 322, "rtmps": 443}
 BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
@@ -21,15 +20,6 @@ def tls_options(reading: Reading) -> dict[str, str | int]:
     bundles = filter(None, (ssl.get_default_verify_paths().cafile, *BUNDLES))
     ca_file = reading.ca_file or next((path for path in bundles if Path(path).is_file()), None)
     return {"tls_verify": 1, "ca_file": ca_file} if ca_file else {"tls_verify": 1}
-
-
-def check_ca_file(path: str, where: str) -> None:
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
-    except (ssl.SSLError, ValueError):
-        raise TrackswitchError(f'{where} holds no certificate in PEM form, which has "BEGIN CERTIFICATE"') from None
-    except OSError as error:
-        raise TrackswitchError(f"{where} cannot be read: {error.strerror}") from None
 
 
 def certificate_fault(url: str, reading: Reading) -> str | None:

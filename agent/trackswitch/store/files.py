@@ -3,9 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from trackswitch.errors import TrackswitchError
+
+
+class UnwritableError(TrackswitchError, OSError):
+    strerror = "the folder is not writable"
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -31,15 +36,29 @@ def _identity(path: Path) -> object:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A place to write that becomes `path` on success, so that a failure leaves an earlier file whole."""
-    if path.is_relative_to("/dev") or (path.exists() and not path.is_file()):  # such as /dev/stdout or a pipe
+    if str(path.parent) in ("/dev", "/dev/fd") or (path.exists() and not path.is_file()):  # /dev/stdout, or a pipe
         yield path
         return
     target = path.resolve()
     if not os.access(target.parent, os.W_OK):
-        raise TrackswitchError(f"cannot write {path}: its folder is not writable")
-    draft = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
+        raise UnwritableError(f"cannot write {path}: its folder is not writable")
+    draft = target.with_name(f".{target.stem}.{os.urandom(4).hex()}{target.suffix}")
     try:
         yield draft
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """For this user alone. After a power cut at any moment, the file is whole: either the old one or the new."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(path) as draft, open(draft, "wb", opener=partial(os.open, mode=0o600)) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -2,12 +2,9 @@
 
 import contextlib
 import functools
-import hashlib
 import hmac
 import logging
-import os
 import secrets
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -20,24 +17,13 @@ import msgspec
 from trackswitch.analytics.monitor import Monitor
 from trackswitch.messages import LineTotals
 from trackswitch.store import formats
+from trackswitch.store.files import write_private
 
 log = logging.getLogger(__name__)
 File = TypeVar("File")
 
-NORMAL_EVERY_S = 600.0
+BASELINE_EVERY_S = 600.0
 """The baseline drifts slowly, and an edge box's flash wears."""
-
-
-def default_folder() -> Path:
-    if systemd := os.environ.get("STATE_DIRECTORY"):
-        return Path(systemd.split(":")[0])
-    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111 (never raises)
-    return Path(home, "trackswitch")
-
-
-def unnamed_key(name: str, source: str) -> str:
-    """`cam1` is whatever came first on the command line, so its state belongs to its source."""
-    return f"{name}-{hashlib.sha256(os.fsencode(source)).hexdigest()[:12]}"
 
 
 @dataclass(slots=True)
@@ -69,7 +55,7 @@ class StateFolder:
         with contextlib.suppress(OSError):
             if path.exists() and len(kept := path.read_bytes()) == len(secret):
                 return kept
-            write_atomically(path, secret)
+            write_private(path, secret)
         return secret
 
     def restore(self, key: str, monitor: Monitor) -> None:
@@ -88,7 +74,7 @@ class StateFolder:
             due = totals != saved.totals and "lines" not in saved.unread
             if due and self._write(f"{key}.lines.json", formats.TotalsFile(1, totals)):
                 saved.totals = totals
-            due = final or revision != saved.revision or now - saved.baseline_at > NORMAL_EVERY_S
+            due = final or revision != saved.revision or now - saved.baseline_at > BASELINE_EVERY_S
             if due and "normal" not in saved.unread:
                 baseline = monitor.copy_baseline()
                 if not baseline.views or self._write(f"{key}.normal.json", formats.BaselineFile(1, baseline)):
@@ -123,11 +109,11 @@ class StateFolder:
 
     def _write(self, name: str, content: msgspec.Struct) -> bool:
         try:
-            write_atomically(self.path / name, formats.encode(content))
+            write_private(self.path / name, formats.encode(content))
         except OSError as error:
             if not self._failing:
                 log.warning(
-                    "cannot write to %s (%s): a restart will lose counts and normals", self.path, error.strerror
+                    "cannot write to %s (%s): a restart will lose counts and baselines", self.path, error.strerror
                 )
             self._failing = True
         else:
@@ -141,22 +127,3 @@ def _added(stored: dict[str, LineTotals], recent: dict[str, LineTotals]) -> dict
         totals = lines.setdefault(name, LineTotals({}, line.since)).totals
         totals |= {way: totals.get(way, 0) + count for way, count in line.totals.items()}
     return lines
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """After a power cut at any moment, the file is whole: either the old one or the new."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

@@ -1,1 +1,1 @@
-"""ZeroMQ: endpoints, their keys, and the thread that sends."""
+"""ZeroMQ: the sockets, their security, and the thread that sends."""

@@ -8,10 +8,11 @@ import time
 
 import zmq
 
+from trackswitch.config.endpoints import HostPort
 from trackswitch.errors import TrackswitchError
 
-TEND_S = 0.5
-REDIAL_S = 2.0
+MAINTAIN_S = 0.5
+RECONNECT_S = 2.0
 GIVEN_UP = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 LOST = "lost the link to %s: trying again"
 REFUSED = "%s refused the handshake: does each side have the other's key?"
@@ -42,8 +43,8 @@ class Connector:
         except zmq.ZMQError as error:
             raise TrackswitchError(f"cannot connect to {address}: {zmq.strerror(error.errno or 0)}") from None
 
-    def tend(self) -> None:
-        """Call every TEND_S, from the socket's thread."""
+    def maintain(self) -> None:
+        """Call every MAINTAIN_S, from the socket's thread."""
         now = time.monotonic()
         while self._monitor.poll(0):
             head, name = self._monitor.recv_multipart()
@@ -57,37 +58,37 @@ class Connector:
         self._monitor.close(0)
 
     def _note(self, event: int, reported: str, now: float) -> None:
-        for address in self._as_dialled(reported):
+        for address in self._as_given(reported):
             if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
                 self._up_since[address] = now
                 self._logged.pop(address, None)
             elif event & GIVEN_UP:
-                self._say(REFUSED, address, unless=(REFUSED, UNANSWERED))
-                self._redial(address, now + REDIAL_S)
+                self._warn(REFUSED, address, unless=(REFUSED, UNANSWERED))
+                self._reconnect(address, now + RECONNECT_S)
             elif event == zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL:  # a cut link and a wrong key look alike here
-                self._say(UNANSWERED, address, unless=(REFUSED, UNANSWERED, LOST))
+                self._warn(UNANSWERED, address, unless=(REFUSED, UNANSWERED, LOST))
             elif address in self._up_since:
-                self._say(LOST, address, unless=())
+                self._warn(LOST, address, unless=())
                 if self._answered_no_heartbeat(now - self._up_since.pop(address)):
                     self._socket.heartbeat_ivl = 0
-                    self._redial(address, now)  # options are read at `connect`
+                    self._reconnect(address, now)  # options are read at `connect`
 
     def _answered_no_heartbeat(self, lasted_s: float) -> bool:
         """A subscriber that speaks ZMTP 3.0 has none, so its link ends just as the first one runs out."""
         sends_them = self._socket.type == zmq.XPUB and bool(self._socket.heartbeat_ivl)
-        return sends_them and abs(lasted_s - self._silence_s) <= 2 * TEND_S
+        return sends_them and abs(lasted_s - self._silence_s) <= 2 * MAINTAIN_S
 
-    def _say(self, text: str, address: str, unless: tuple[str, ...]) -> None:
+    def _warn(self, text: str, address: str, unless: tuple[str, ...]) -> None:
         if self._logged.get(address) not in unless:
             self._logged[address] = text
             log.warning(text, address)
 
-    def _redial(self, address: str, when: float) -> None:
+    def _reconnect(self, address: str, when: float) -> None:
         if address not in self._due:
             self._socket.disconnect(address)
             self._due[address] = when
 
-    def _as_dialled(self, reported: str) -> list[str]:
+    def _as_given(self, reported: str) -> list[str]:
         """After a retry, libzmq reports the IP address in place of the host's name."""
         if reported in self._keys or len(self._keys) == 1:
             return [reported] if reported in self._keys else list(self._keys)
@@ -95,7 +96,7 @@ class Connector:
 
 
 def _resolved(address: str) -> list[str]:
-    host, _, port = address.removeprefix("tcp://").rpartition(":")
     with contextlib.suppress(OSError, ValueError):
-        return [f"tcp://{number}:{port}" for number in socket.gethostbyname_ex(host)[2]]
+        if tcp := HostPort.parse(address, "tcp"):
+            return [f"tcp://{number}:{tcp.port}" for number in socket.gethostbyname_ex(tcp.host)[2]]
     return []

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import zmq
 
+from trackswitch.config.keys import Keyring
 from trackswitch.errors import TrackswitchError
 from trackswitch.transport.connector import Connector
-from trackswitch.transport.keys import Keyring
 
 if TYPE_CHECKING:
     from zmq.auth.thread import ThreadAuthenticator
@@ -71,10 +71,10 @@ class Link:
         self._connector.connect(address, self._keyring.peer(peer) if self._keyring else None)
         return address
 
-    def tend(self) -> None:
-        """Call every TEND_S."""
+    def maintain(self) -> None:
+        """Call every MAINTAIN_S."""
         if self._connector:
-            self._connector.tend()
+            self._connector.maintain()
 
     def callback(self, domain: str, key: bytes) -> bool:
         """The authenticator asks here whether to admit a key."""

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 class Mailbox:
     def __init__(self) -> None:
-        self.fileno, self._bell = os.pipe()
-        os.set_blocking(self._bell, False)
+        self.fileno, self._wakeup = os.pipe()
+        os.set_blocking(self._wakeup, False)
         self._work: deque[Callable[[], object]] = deque(maxlen=100_000)
         self._lock = threading.Lock()
         self._open = True
@@ -21,7 +21,7 @@ class Mailbox:
             self._work.append(work)
             if self._open and len(self._work) == 1:
                 with contextlib.suppress(BlockingIOError):
-                    os.write(self._bell, b"!")
+                    os.write(self._wakeup, b"!")
 
     def take(self) -> list[Callable[[], object]]:
         """Call when `fileno` is readable."""
@@ -35,5 +35,5 @@ class Mailbox:
         with self._lock:
             if self._open:
                 os.close(self.fileno)
-                os.close(self._bell)
+                os.close(self._wakeup)
             self._open = False

@@ -1,11 +1,8 @@
 """One of the daemon's endpoints, open."""
 
-from dataclasses import dataclass
-
 import zmq
 
-from trackswitch.transport.endpoint import Endpoint
-from trackswitch.transport.keys import Keyring
+from trackswitch.config.endpoints import Route
 from trackswitch.transport.link import Link
 
 QUEUED_MESSAGES = 1000
@@ -14,15 +11,6 @@ QUEUED_PREVIEWS = 50
 SEND_BUFFER = 64 * 1024
 """Small, or the kernel would keep minutes of old messages for a slow link."""
 MAX_TOPICS = 10_000
-
-
-@dataclass(frozen=True)
-class Route:
-    """An endpoint with its keys as they were read, so that a reload sees a key that was added or withdrawn."""
-
-    endpoint: Endpoint
-    keyring: Keyring | None
-    previews: bool
 
 
 class PublishSocket:
@@ -60,8 +48,8 @@ class PublishSocket:
             self.socket.send(part, zmq.SNDMORE)
         self.socket.send(parts[-1])
 
-    def tend(self) -> None:
-        self._link.tend()
+    def maintain(self) -> None:
+        self._link.maintain()
 
     def close(self, linger_s: float = 0.0) -> None:
         self._link.close(linger_s)

@@ -8,16 +8,17 @@ from functools import partial
 
 import zmq
 
+from trackswitch.config.endpoints import Route
 from trackswitch.messages import Host, Message, Status, wire
 from trackswitch.messages.status import Preview
-from trackswitch.transport.connector import TEND_S
+from trackswitch.transport.connector import MAINTAIN_S
+from trackswitch.transport.error_log import ErrorLog
 from trackswitch.transport.mailbox import Mailbox
-from trackswitch.transport.publish_socket import PublishSocket, Route
-from trackswitch.transport.shield import Shield
+from trackswitch.transport.publish_socket import PublishSocket
 
 LINGER_S = 0.3
-GREETING_GAP_S = 0.05
-"""The least time between two repeats of `status` for newcomers, however many there are."""
+RESEND_GAP_S = 0.05
+"""The least time between two repeats of `status` for new subscribers, however many there are."""
 
 
 class Publisher:
@@ -28,10 +29,10 @@ class Publisher:
         self.host = self._stamper.host
         self._sockets: dict[Route, PublishSocket] = {}
         self._latest: dict[bytes, Status | Host] = {}
-        self._newcomers: set[bytes] = set()
-        self._mailbox, self._poller, self._shield = Mailbox(), zmq.Poller(), Shield("the publisher")
+        self._new_topics: set[bytes] = set()
+        self._mailbox, self._poller, self._errors = Mailbox(), zmq.Poller(), ErrorLog("the publisher")
         self._poller.register(self._mailbox.fileno, zmq.POLLIN)
-        self._running, self._greeted_at, self._tended_at = True, 0.0, 0.0
+        self._running, self._resent_at, self._maintained_at = True, 0.0, 0.0
         self.progress_at = time.monotonic()
         self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
         self._thread.start()
@@ -59,7 +60,7 @@ class Publisher:
         self._mailbox.post(lambda: self._deliver(self._stamper.stamp(header, camera), jpeg))
 
     def forget(self, camera: str) -> None:
-        """Stops telling newcomers of a camera that was removed."""
+        """Stops telling new subscribers of a camera that was removed."""
         self._mailbox.post(lambda: self._latest.pop(f"status/{self.host}/{camera}/".encode(), None))
 
     def close(self) -> None:
@@ -69,7 +70,7 @@ class Publisher:
 
     def _run(self) -> None:
         while self._running:
-            with self._shield:
+            with self._errors:
                 self._turn()
         deadline = time.monotonic() + 3 * LINGER_S
         for publish_socket in self._sockets.values():
@@ -77,34 +78,34 @@ class Publisher:
         self._mailbox.close()
 
     def _turn(self) -> None:
-        """Each step is shielded, so that one that keeps failing does not cost the others their turn."""
-        ready = dict(self._poller.poll(round(1000 * (GREETING_GAP_S if self._newcomers else TEND_S))))
+        """Each step logs its own errors, so that one that keeps failing does not cost the others their turn."""
+        ready = dict(self._poller.poll(round(1000 * (RESEND_GAP_S if self._new_topics else MAINTAIN_S))))
         for publish_socket in self._sockets.values():
-            with self._shield:
+            with self._errors:
                 if publish_socket.socket in ready and (topic := publish_socket.read_subscription()) is not None:
-                    self._newcomers.add(topic)
+                    self._new_topics.add(topic)
         for work in self._mailbox.take() if self._mailbox.fileno in ready else ():
-            with self._shield:
+            with self._errors:
                 work()
         self.progress_at = time.monotonic()
-        if self._newcomers and self.progress_at - self._greeted_at >= GREETING_GAP_S:
-            self._greet()
-        if self.progress_at - self._tended_at >= TEND_S:
-            self._tended_at = self.progress_at
+        if self._new_topics and self.progress_at - self._resent_at >= RESEND_GAP_S:
+            self._resend_latest()
+        if self.progress_at - self._maintained_at >= MAINTAIN_S:
+            self._maintained_at = self.progress_at
             for publish_socket in self._sockets.values():
-                with self._shield:
-                    publish_socket.tend()
+                with self._errors:
+                    publish_socket.maintain()
 
-    def _greet(self) -> None:
+    def _resend_latest(self) -> None:
         """A repeat reaches the old subscribers too, so it is a new message with the next `seq`."""
-        wanted, self._newcomers, self._greeted_at = tuple(self._newcomers), set(), self.progress_at
+        wanted, self._new_topics, self._resent_at = tuple(self._new_topics), set(), self.progress_at
         for topic, message in list(self._latest.items()):
             if topic.startswith(wanted):
                 self._publish(message.camera, [message], None)
 
     def _publish(self, camera: str | None, messages: Sequence[Message], when: float | None) -> None:
         for message in messages:
-            with self._shield:
+            with self._errors:
                 self._deliver(self._stamper.stamp(message, camera, self._clock() if when is None else when))
                 if isinstance(message, Status | Host):
                     self._latest[wire.topic(message)] = message

@@ -15,12 +15,12 @@ from trackswitch.cli.demo import view
 from trackswitch.cli.demo.board import Board
 from trackswitch.cli.demo.cameras import MAIN, RATE, Simulated, cameras
 from trackswitch.cli.demo.streams import streaming
+from trackswitch.config.endpoints import DEFAULT_ENDPOINT, DEFAULT_PREVIEW
 from trackswitch.daemon import Daemon
 from trackswitch.dashboard.feed import TOPICS, Feed
 from trackswitch.dashboard.server import DEFAULT_LISTEN, ServerSettings, serve
 from trackswitch.errors import TrackswitchError
 from trackswitch.subscribe import Subscriber, topics_for
-from trackswitch.transport.endpoint import DEFAULT_ENDPOINT, DEFAULT_PREVIEW
 
 HOST = "demo"
 REDRAW_S, LINE_S = 0.25, 2.0
@@ -35,7 +35,7 @@ def run(seconds: float) -> None:
         board = Board(simulated[MAIN])
 
         def received(name: str) -> int:
-            return daemon.cameras[name].history.received if name in daemon.cameras else 0
+            return daemon.cameras[name].continuity.received if name in daemon.cameras else 0
 
         source = stack.enter_context(streaming(simulated, received))
         daemon = Daemon(config.parse(_config(simulated, source), folder))

@@ -1,4 +1,4 @@
-"""Keeping a socket's thread alive through errors of our own."""
+"""Keeping a thread alive through errors of our own."""
 
 import logging
 import math
@@ -8,8 +8,8 @@ QUIET_S = 60.0
 log = logging.getLogger(__name__)
 
 
-class Shield:
-    """`with shield:` logs an exception and goes on. Each type is logged once a minute, as it may come every frame."""
+class ErrorLog:
+    """`with errors:` logs an exception and goes on. Each type is logged once a minute, as it may come every frame."""
 
     def __init__(self, owner: str) -> None:
         self._owner = owner

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from trackswitch.source.picture import Picture
 from trackswitch.source.timeline import Timeline
 
-GREATEST_LEAD_S = 2.0
+MAX_LEAD_S = 2.0
 """A timestamp that runs this far ahead of the frames' arrival has jumped."""
 MAX_READERS, MAX_READERS_OF_A_SOURCE = 4, 2
 """A reader that waits on a mute camera cannot be interrupted, so it outlives a reload until its timeout."""
 TURN_POLL_S = 0.1
 
 
-class History:
+class Continuity:
     def __init__(self) -> None:
         self.ids = itertools.count(1)
-        self.timeline = Timeline(GREATEST_LEAD_S)
+        self.timeline = Timeline(MAX_LEAD_S)
         self.received = self.analysed = self.dropped = self.hurried = self.failures = 0
         self._arrived = 0.0
         self._being_read: list[str] = []

@@ -1,4 +1,4 @@
-"""What `check` does: all that a start would, short of publishing, and a look at each camera."""
+"""What `check` does: all that a start would, short of publishing, and a probe of each camera."""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +10,7 @@ import msgspec
 from trackswitch import bugs
 from trackswitch.config import CameraConfig, Config
 from trackswitch.config.tracking import Tracking
-from trackswitch.daemon.history import History
+from trackswitch.daemon.continuity import Continuity
 from trackswitch.daemon.preflight import prepare
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.probe import MAX_S, probe
@@ -24,7 +24,7 @@ LONG_INTERVAL_S = 4.0
 def check(config: Config, offline: bool, snapshots: Path | None) -> dict[str, dict[str, Any]]:
     """A report for each camera. A bad setting raises, and a camera that fails is reported."""
     for name, camera in config.cameras.items():
-        prepare(name, camera, History()).close()
+        prepare(name, camera, Continuity()).close()
     for tracking in {camera.tracking for camera in config.cameras.values()} or {Tracking()}:
         warm_up(tracking)
     if offline:
@@ -32,7 +32,7 @@ def check(config: Config, offline: bool, snapshots: Path | None) -> dict[str, di
     if snapshots:
         snapshots.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        reports = {name: pool.submit(_look, name, camera, snapshots) for name, camera in config.cameras.items()}
+        reports = {name: pool.submit(_probe, name, camera, snapshots) for name, camera in config.cameras.items()}
     return {name: report.result() for name, report in reports.items()}
 
 
@@ -47,7 +47,7 @@ def describe(name: str, report: dict[str, Any]) -> str:
     return "\n  ".join((line, *report["advice"]))
 
 
-def _look(name: str, camera: CameraConfig, snapshots: Path | None) -> dict[str, Any]:
+def _probe(name: str, camera: CameraConfig, snapshots: Path | None) -> dict[str, Any]:
     report: dict[str, Any] = {"source": camera.address.shown}
     try:
         found, image = probe(camera.address, camera.reading)

@@ -9,9 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-import zmq
-from zmq.auth.certs import load_certificate
-
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages.wire import check_name
 
@@ -55,6 +52,8 @@ def load_keyring(folder: Path, role: Role, name: str | None) -> Keyring:
 
 
 def _read(path: Path) -> tuple[bytes, bytes]:
+    from zmq.auth.certs import load_certificate
+
     try:
         public, secret = load_certificate(path)
     except OSError as error:
@@ -68,6 +67,8 @@ def _read(path: Path) -> tuple[bytes, bytes]:
 
 def make_key(folder: Path, role: Role, name: str) -> bool:
     """Writes a pair in ZeroMQ's certificate format. False if that name has a key, which is never replaced."""
+    import zmq
+
     public_path = folder / role / f"{check_name(name, 'a key')}.key"
     secret_path = public_path.with_suffix(".key_secret")
     if public_path.exists() or secret_path.exists():

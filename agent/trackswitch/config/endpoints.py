@@ -2,12 +2,14 @@
 
 import ipaddress
 import re
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 
+from trackswitch.config.address import redact
+from trackswitch.config.keys import Keyring
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.address import redact
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
 DEFAULT_PREVIEW = "tcp://127.0.0.1:5557"
@@ -33,20 +35,48 @@ class Endpoint(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A link that is silent for four of these is dropped, with its backlog."""
 
 
+@dataclass(frozen=True)
+class Route:
+    """An endpoint with its keys as they were read, so that a reload sees a key that was added or withdrawn."""
+
+    endpoint: Endpoint
+    keyring: Keyring | None
+    previews: bool
+
+
+class HostPort(NamedTuple):
+    host: str
+    """A name, an IP address without brackets, or `*` for every interface."""
+    port: int
+
+    @classmethod
+    def parse(cls, text: str, scheme: str) -> Self | None:
+        """From `HOST:PORT`, with or without `scheme://` before it."""
+        found = re.fullmatch(rf"(?:{scheme}://)?(\*|[\w.-]+|\[[\w:.%]+\]):(\d{{1,5}})/?", text.strip(), re.ASCII)
+        if not found or int(found[2]) > 65535:
+            return None
+        return cls("127.0.0.1" if found[1] == "localhost" else found[1].strip("[]"), int(found[2]))
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return False
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
 def tidy_address(text: str) -> str:
     """`text` as ZeroMQ takes it. `tcp://` may be left out."""
     if re.fullmatch(r"ipc://.+", text):
         return text
-    found = re.fullmatch(r"(?:tcp://)?(\*|[\w.-]+|\[[\w:.%]+\]):(\d{1,5})/?", text.strip())
-    if not found or int(found[2]) > 65535:
+    if not (address := HostPort.parse(text, "tcp")):
         raise TrackswitchError(f"{redact(text)!r} is not an endpoint: write tcp://HOST:PORT or ipc://PATH")
-    return f"tcp://{'127.0.0.1' if found[1] == 'localhost' else found[1]}:{found[2]}"
+    return f"tcp://{address}"
 
 
 def is_local(address: str) -> bool:
     """Whether a tidy address can be reached from this box alone."""
-    try:
-        host = address.removeprefix("tcp://").rpartition(":")[0].strip("[]")
-        return address.startswith("ipc://") or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+    return tcp.is_loopback if (tcp := HostPort.parse(address, "tcp")) else address.startswith("ipc://")

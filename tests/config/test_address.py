@@ -6,8 +6,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from trackswitch.config import Overrides, parse
+from trackswitch.config.address import parse_address, redact
 from trackswitch.errors import TrackswitchError
-from trackswitch.source.address import parse_address, redact
 from trackswitch.source.recording import Recording
 
 
