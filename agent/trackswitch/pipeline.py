@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from trackswitch.analytics.classes import resolve_shape_classes
 from trackswitch.analytics.monitor import Monitor
 from trackswitch.config.checked import checked
@@ -15,7 +17,7 @@ from trackswitch.detection.group import DetectorGroup
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Event, Message, Quality, Tracks
 from trackswitch.picture.frame import Frame
-from trackswitch.picture.quality import Measures, Meter
+from trackswitch.picture.quality import Meter
 from trackswitch.picture.scene import Scene, working_size
 from trackswitch.selector.predictors import Predictor
 from trackswitch.selector.schedule import Schedule
@@ -155,7 +157,7 @@ class Pipeline:
         return events
 
     def _report(
-        self, frame: Frame, tracker: str, measures: Measures | None, events: list[Event], hurried: bool
+        self, frame: Frame, tracker: str, measures: Quality | None, events: list[Event], hurried: bool
     ) -> Analysis:
         shown, started = self._reporter.report(self._store, frame.width, frame.height)
         number, pts, quality = frame.number or self._count, frame.pts, None
@@ -168,5 +170,5 @@ class Pipeline:
         )  # fmt: skip
         if measures:
             predicted = {name: round(f, 3) for name, f in self._selector.predicted.items()}
-            quality = Quality(frame=number, pts=pts, predicted=predicted, **measures._asdict())
+            quality = replace(measures, frame=number, pts=pts, predicted=predicted)
         return Analysis(tracks, quality, events, self._selector.trust, hurried)

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from trackswitch.messages import Quality
 from trackswitch.picture.frame import Frame
-from trackswitch.picture.quality import Measures
 from trackswitch_kernels.planes import Plane
 from trackswitch_kernels.resize import resize
 
@@ -27,7 +27,7 @@ class Conditioner:
         """While this holds, show it every frame, not only those that a tracker wants."""
         self._last: tuple[float, np.ndarray] | None = None
 
-    def adapt(self, measures: Measures, source_width: float) -> None:
+    def adapt(self, measures: Quality, source_width: float) -> None:
         """Every choice has hysteresis, as each change disturbs the background.
 
         `source_width` is that of a picture with as many pixels as the source has, all square.

@@ -6,10 +6,10 @@ from collections import deque
 import cv2
 import numpy as np
 
+from trackswitch.messages import Quality
 from trackswitch.picture.background import Background, slide
 from trackswitch.picture.conditioning import Conditioner
 from trackswitch.picture.frame import Frame
-from trackswitch.picture.quality import Measures
 from trackswitch_kernels import appearance, boxes
 
 WORKING_AREA = 384 * 288
@@ -85,7 +85,7 @@ class Scene:
         if self._conditioner.average and not frame.suspect:
             self._conditioner.apply(frame)
 
-    def update(self, frame: Frame, measures: Measures | None) -> None:
+    def update(self, frame: Frame, measures: Quality | None) -> None:
         if measures and self._conditioned and not frame.suspect:
             self._conditioner.adapt(measures, frame.width * math.sqrt(frame.pixel_aspect))
         self.picture, self._codes = self._conditioner.apply(frame), None

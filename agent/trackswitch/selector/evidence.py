@@ -8,7 +8,8 @@ import math
 import numpy as np
 
 from trackswitch.detection.detections import CONFIDENT, UNCLASSIFIED, Detections
-from trackswitch.picture.quality import Measures, sample_strips
+from trackswitch.messages import Quality
+from trackswitch.picture.quality import sample_strips
 from trackswitch.picture.scene import Scene
 from trackswitch.tracking.confirmation import MIN_FILLED
 from trackswitch.tracking.store import MARGINS, TrackStore, boxes_of
@@ -44,7 +45,7 @@ SPARSE = 0.15
 """Detections a pass, below which a scene counts as mostly empty."""
 
 
-def picture_faults(measures: Measures, scene: Scene) -> np.ndarray:
+def picture_faults(measures: Quality, scene: Scene) -> np.ndarray:
     """Mostly of the conditioned picture at working size, so that a camera's resolution does not matter."""
     luma, small = Plane.of(scene.picture[0]), np.empty((scene.size[1] // 4, scene.size[0] // 4), np.uint8)
     resize(luma, small)

@@ -9,7 +9,7 @@ import numpy as np
 
 from trackswitch.detection.detections import Detections
 from trackswitch.detection.group import Source
-from trackswitch.picture.quality import Measures
+from trackswitch.messages import Quality
 from trackswitch.picture.scene import Scene
 from trackswitch.selector import evidence
 from trackswitch.selector.evidence import INFORMED, PICTURE, TRACKS, Tallier
@@ -53,11 +53,11 @@ class Predictor:
     def notice(self, count: int, found: Mapping[Source, Detections], source: Source, store: TrackStore) -> None:
         """Detections have arrived. The active tracker has taken those of `source`."""
 
-    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+    def predict(self, count: int, measures: Quality, scene: Scene) -> Forecast:
         return Forecast()
 
 
-def paper_features(measures: Measures) -> tuple[float, float, float]:
+def paper_features(measures: Quality) -> tuple[float, float, float]:
     """A first frame has no MSSIM, and is taken to equal the frame before it."""
     return measures.signal_activity, measures.edge_entropy, 1.0 if measures.mssim is None else measures.mssim
 
@@ -68,7 +68,7 @@ class PaperPredictor(Predictor):
     def __init__(self, models: Models, window: int) -> None:
         self._models, self._window, self._lately = models, Window(window), Window(SUDDEN_S)
 
-    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+    def predict(self, count: int, measures: Quality, scene: Scene) -> Forecast:
         names, row = self._models.trackers, np.array([paper_features(measures)])
         now = np.concatenate([self._models.predict(name, row) for name in names])
         self._window.add(count, now)
@@ -105,7 +105,7 @@ class SceneFeatures(Predictor):
             self._tracking = any(track.life.visible for track in store.tracks)
 
     def gather(
-        self, detectors: Collection[str], count: int, measures: Measures, scene: Scene
+        self, detectors: Collection[str], count: int, measures: Quality, scene: Scene
     ) -> tuple[dict[str, np.ndarray], float]:
         """Three rows for each detector, and the seconds of the window in which there was a sign of objects.
 
@@ -155,7 +155,7 @@ class ScenePredictor(SceneFeatures):
         self._trust = dict(self._predicted)
         self._with_objects: dict[tuple[str, str], float] = {}
 
-    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+    def predict(self, count: int, measures: Quality, scene: Scene) -> Forecast:
         if everyone := scene.pts >= self._all_due or scene.learning:
             self._all_due = scene.pts + CHALLENGE_S
         parts = [part for part in self._predicted if everyone or part[0] in self._running]

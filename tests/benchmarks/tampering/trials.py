@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import msgspec
 import numpy as np
 from numpy.random import Generator
 
@@ -12,7 +13,7 @@ from trackswitch.analytics.monitor import Monitor
 from trackswitch.config.alarms import AlarmName
 from trackswitch.lab.distortions import effects
 from trackswitch.lab.distortions.codec import compress
-from trackswitch.messages import Alarm, Quality, Tracks
+from trackswitch.messages import Alarm, Tracks
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.quality import Meter
 from trackswitch.pipeline import Analysis
@@ -89,7 +90,7 @@ def measure(pictures: Iterable[np.ndarray], rate: float = RATE) -> Iterator[tupl
     for number, image in enumerate(pictures, 1):
         frame = Frame.from_image(image, (number - 1) / rate)
         measures = meter.see(frame, cadence.due(frame))
-        quality = Quality(frame=number, pts=frame.pts, predicted={}, **measures._asdict()) if measures else None
+        quality = msgspec.structs.replace(measures, frame=number) if measures else None
         tracks = Tracks(
             frame=number, pts=frame.pts, tracker="", reliable=True, width=frame.width, height=frame.height, tracks=[]
         )

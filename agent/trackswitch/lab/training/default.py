@@ -10,7 +10,7 @@ from trackswitch.config.tracking import Tracking
 from trackswitch.lab.scoring import frame_counts
 from trackswitch.lab.sequence import Sequence
 from trackswitch.lab.training.runs import run_side_by_side
-from trackswitch.picture.quality import Measures
+from trackswitch.messages import Quality
 from trackswitch.picture.scene import Scene
 from trackswitch.pipeline import Pipeline
 from trackswitch.selector.evidence import TRENDS
@@ -44,7 +44,7 @@ class _Recorder(SceneFeatures):
         (self._detector,) = MEMBERS[tracker].source
         self.gathered: list[tuple[int, np.ndarray, float]] = []
 
-    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+    def predict(self, count: int, measures: Quality, scene: Scene) -> Forecast:
         rows, seen_s = self.gather([self._detector], count, measures, scene)
         self.gathered.append((count, rows[self._detector], seen_s))
         return Forecast()

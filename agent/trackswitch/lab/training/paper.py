@@ -9,7 +9,7 @@ from trackswitch.lab.distortions.versions import REFERENCE, Version
 from trackswitch.lab.scoring import frame_counts
 from trackswitch.lab.sequence import Sequence
 from trackswitch.lab.training.runs import run_side_by_side
-from trackswitch.picture.quality import Measures
+from trackswitch.messages import Quality
 from trackswitch.picture.scene import Scene
 from trackswitch.pipeline import Pipeline
 from trackswitch.selector.predictors import Forecast, Predictor, paper_features
@@ -32,7 +32,7 @@ class _Recorder(Predictor):
     def __init__(self) -> None:
         self.rows: list[tuple[float, float, float]] = []
 
-    def predict(self, count: int, measures: Measures, scene: Scene) -> Forecast:
+    def predict(self, count: int, measures: Quality, scene: Scene) -> Forecast:
         self.rows.append(paper_features(measures))
         return Forecast()
 
