@@ -105,7 +105,7 @@ class Monitor:
             return events + [event for zone in self._zones.values() for event in zone.close(real)]
 
     def accept(self) -> list[Event]:
-        """Take the present view as normal. One that shows nothing is refused."""
+        """Take the present view as the baseline. One that shows nothing is refused."""
         with self._lock:
             return [*self._health.accept()]
 

@@ -1,4 +1,4 @@
-"""A short look at a camera: what it sends, measured and not taken on trust."""
+"""A short probe of a camera: what it sends, measured and not taken on trust."""
 
 import contextlib
 import time

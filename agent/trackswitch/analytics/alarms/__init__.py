@@ -1,1 +1,1 @@
-"""Whether a camera's picture can be trusted, judged against what is normal for that camera."""
+"""Whether a camera's picture can be trusted, compared with its own baseline."""

@@ -15,10 +15,10 @@ from trackswitch.errors import TrackswitchError
 from trackswitch.messages import ActiveAlarm, Alarm, Quality, Tracks
 from trackswitch.picture.frame import Frame
 
-CALM_LOOK_S, WARY_LOOK_S = 0.95, 0.35
-"""The time between looks: short only while the view is new, or a fault is waiting out its hold."""
-LONGEST_STEP_S = 2.0
-"""One look never stands for more time than this, whatever the gap before it."""
+SAMPLE_S, FAST_SAMPLE_S = 0.95, 0.35
+"""The time between samples: short only while the view is new, or a fault is waiting out its hold."""
+MAX_STEP_S = 2.0
+"""One sample never stands for more time than this, whatever the gap before it."""
 BORDER_EVERY_S = 60.0
 """How often the baseline is searched for a border, which may not show until daylight."""
 UNRELIABLE = "Tracks and counts from this camera cannot be trusted now. Check its picture and its light."
@@ -33,7 +33,7 @@ class Health:
         self._thumbnail: Thumbnail | None = None
         self._changed = False
         self._border_due_s = 0.0
-        self._looked = self._troubled_s = 0.0
+        self._sampled = self._troubled_s = 0.0
         self._lost: float | None = None
 
     @property
@@ -52,22 +52,22 @@ class Health:
 
     def observe(self, frame: Frame, quality: Quality, tracks: Tracks) -> list[Alarm]:
         self._freeze.halts.see(quality.mssim, tracks)
-        step_s = frame.pts - self._looked
+        step_s = frame.pts - self._sampled
         if self._thumbnail is None or step_s < 0:
-            step_s = WARY_LOOK_S / 2
-        elif step_s < (WARY_LOOK_S if self.picture.unsure or 0 < self._troubled_s < 5 else CALM_LOOK_S):
+            step_s = FAST_SAMPLE_S / 2
+        elif step_s < (FAST_SAMPLE_S if self.picture.unsure or 0 < self._troubled_s < 5 else SAMPLE_S):
             return []
-        step_s = min(step_s, LONGEST_STEP_S)
-        self._thumbnail, self._looked, self._lost = Thumbnail.of(frame, quality), frame.pts, None
+        step_s = min(step_s, MAX_STEP_S)
+        self._thumbnail, self._sampled, self._lost = Thumbnail.of(frame, quality), frame.pts, None
         self._follow_border(self._thumbnail, step_s)
         sample = take_sample(self._thumbnail, self._area)
         active = [name for name in PICTURE_ALARMS if self._debounces[name].alarm]
-        verdicts = self.picture.judge(sample, self._area, step_s, active)
+        verdicts = self.picture.check(sample, self._area, step_s, active)
         self._changed = bool(verdicts.get("GlobalSceneChange"))
         # A hand that nears the lens is blurred, then dark, then a cover. That is one fault, held from its start.
         troubled_s = self._troubled_s + step_s if self._troubled_s else MOMENT_S
         self._troubled_s = troubled_s if any(verdicts.values()) and not active else 0.0
-        frozen = self._freeze.judge(sample, self._area, tracks, step_s, self.picture.baseline)
+        frozen = self._freeze.check(sample, self._area, tracks, step_s, self.picture.baseline)
         # A covered or black picture does not change either, and has an alarm of its own.
         explained = any(fault for name, fault in verdicts.items() if name != "ImageTooNoisy")
         verdicts["ImageFrozen"] = None if explained or not self._area.sample_count else frozen
@@ -80,7 +80,7 @@ class Health:
         return events
 
     def lost(self, now: float, detail: str | None) -> list[Alarm]:
-        step_s = 0.0 if self._lost is None else min(max(now - self._lost, 0.0), 2 * LONGEST_STEP_S)
+        step_s = 0.0 if self._lost is None else min(max(now - self._lost, 0.0), 2 * MAX_STEP_S)
         self._thumbnail, self._lost = None, now
         cause = f" ({detail.rstrip('.')})" if detail else ""
         fault = f"No picture is arriving{cause}. Check the camera's power, network and address."
@@ -95,7 +95,7 @@ class Health:
         self._area = WatchedArea(self._area.ignore, self._area.border or find_border(self._thumbnail.shade))
         self.picture.accept(take_sample(self._thumbnail, self._area))
         self._freeze.accept(self.picture.baseline)
-        detail = "The present view was accepted as normal."
+        detail = "The present view was accepted as the baseline."
         return [event for name in (*PICTURE_ALARMS, "ImageFrozen") for event in self._debounces[name].clear(detail)]
 
     def _follow_border(self, thumbnail: Thumbnail, step_s: float) -> None:

@@ -20,9 +20,9 @@ BLACK, DIM = 14, 55
 PLAIN = 60
 """For `Sample.spread`."""
 ABOVE_CHANCE = 0.12
-"""For `Likeness.trace`."""
+"""For `Similarity.trace`."""
 RELIT = 0.3
-"""For `Likeness.outline`: above this it is the same view in another light."""
+"""For `Similarity.outline`: above this it is the same view in another light."""
 SHARP, MIN_SHARP = 60, 0.35
 """For `Sample.detail` above the noise, and the share of an open view that has as much."""
 
@@ -38,7 +38,7 @@ NOISY = "The picture is much noisier than normal. Check the lighting, the camera
 
 
 def diagnose(sample: Sample, view: View, similarity: Similarity, active: Collection[AlarmName]) -> Verdicts:
-    """The fault that best explains the look. Each hides those after it: a black picture is not also blurred."""
+    """The fault that best explains the sample. Each hides those after it: a black picture is not also blurred."""
 
     def slack(name: AlarmName) -> float:
         return SLACK if name in active else 1.0

@@ -25,7 +25,7 @@ KEY_INTERVAL = 250
 SLOW_STREAM_S = 24.5
 """With other evidence, this long will do even where it is fewer frames than that."""
 NEVER_MOVED_S = 300.0
-LONGEST_REFRESH_S = 120.0
+MAX_REFRESH_S = 120.0
 GRAIN, DEAD = 0.4, 0.02
 """Shares of pixels that change, however slightly, from one sample to the next."""
 MEMORY_S = 5.0
@@ -52,10 +52,10 @@ class _Interval:
     """Several had."""
     grain: float = 0.0
     dead: float = 0.0
-    """The recent shares of looks that were each."""
+    """The recent shares of samples that were each."""
     seen: deque[int] = field(default_factory=lambda: deque(maxlen=64))
     fresh: int = 0
-    """Looks that changed throughout, to a picture not seen before."""
+    """Samples that changed throughout, to a picture not seen before."""
     accepted: bool = False
 
 
@@ -70,7 +70,7 @@ class FreezeCheck:
         self._clocks = Clocks()
         self.halts = Halts()
 
-    def judge(self, sample: Sample, area: WatchedArea, tracks: Tracks, step_s: float, baseline: Baseline) -> str | None:
+    def check(self, sample: Sample, area: WatchedArea, tracks: Tracks, step_s: float, baseline: Baseline) -> str | None:
         previous, self._previous = self._previous, sample
         if previous is None:
             return None
@@ -109,9 +109,9 @@ class FreezeCheck:
                 baseline.refresh_s = max(baseline.refresh_s, 2 * (self._watched_s - interval.began[0]))
 
     def _move(self, baseline: Baseline) -> None:
-        """Two still spells in a row, with one change between, show how rare this camera's key frames are."""
+        """Two still intervals in a row, with one change between, show how rare this camera's key frames are."""
         length_s = self._watched_s - self._interval.began[0] if self._interval else 0.0
-        self._key_interval_s = max(self._key_interval_s, min(length_s, self._last_interval_s, LONGEST_REFRESH_S))
+        self._key_interval_s = max(self._key_interval_s, min(length_s, self._last_interval_s, MAX_REFRESH_S))
         baseline.refresh_s = max(baseline.refresh_s, self._key_interval_s)
         self._interval, self._last_interval_s, self._moved = None, length_s, True
 
@@ -121,5 +121,5 @@ class FreezeCheck:
         seconds, frames = now[0] - since[0], now[1] - since[1]
         # What an operator accepted is no excuse for stopping dead.
         refresh_s = self._key_interval_s if interval.abrupt else baseline.refresh_s
-        least_s = max(MIN_S if interval.abrupt or self._moved else NEVER_MOVED_S, 1.2 * refresh_s)
-        return seconds > least_s and (frames > KEY_INTERVAL or (interval.abrupt and seconds > SLOW_STREAM_S))
+        min_s = max(MIN_S if interval.abrupt or self._moved else NEVER_MOVED_S, 1.2 * refresh_s)
+        return seconds > min_s and (frames > KEY_INTERVAL or (interval.abrupt and seconds > SLOW_STREAM_S))

@@ -12,7 +12,7 @@ from trackswitch.messages import Track, Tracks
 
 RECENT = 5
 """Measures: about a second."""
-LONGEST_STEP_S = 0.4
+MAX_STEP_S = 0.4
 """A car can brake unseen between measures that are further apart."""
 STILL, UNDIMINISHED = 0.1, 0.7
 """Shares of the recent change from frame to frame."""
@@ -32,7 +32,7 @@ class Halts:
 
     def see(self, mssim: float | None, tracks: Tracks) -> None:
         """Call for every measured frame."""
-        if mssim is None or (self._recent and not 0 < tracks.pts - self._recent[-1][1].pts <= LONGEST_STEP_S):
+        if mssim is None or (self._recent and not 0 < tracks.pts - self._recent[-1][1].pts <= MAX_STEP_S):
             self._recent.clear()
         if mssim is None:
             return

@@ -1,4 +1,4 @@
-"""Judges each sample against the camera's baseline, which learns nothing from a picture that is at fault."""
+"""Checks each sample against the camera's baseline, which learns nothing from a picture that is at fault."""
 
 import copy
 from collections.abc import Collection
@@ -41,7 +41,7 @@ class PictureCheck:
         self.baseline.views = [View.of(sample)]
         self.revision += 1
 
-    def judge(self, sample: Sample, area: WatchedArea, step_s: float, active: Collection[AlarmName]) -> Verdicts:
+    def check(self, sample: Sample, area: WatchedArea, step_s: float, active: Collection[AlarmName]) -> Verdicts:
         fine: Verdicts = dict.fromkeys(PICTURE_ALARMS)
         if area.blocks.sum() < 2:
             return fine

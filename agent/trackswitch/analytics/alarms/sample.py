@@ -39,7 +39,7 @@ class WatchedArea:
         self.cells[: top + caption] = self.cells[top + rows - caption :] = 0
         self.weights = (self.cells > 0).astype(np.float32)
         self.blocks = pool(self.weights)
-        """(6, 8): the share of each block that is in sight."""
+        """(6, 8): the share of each block that is watched."""
         self.unbordered = pool(cv2.dilate(outside, np.ones((3, 3), np.uint8)).astype(np.float32)) == 0
         """(6, 8) bool"""
 

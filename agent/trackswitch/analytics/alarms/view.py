@@ -36,7 +36,7 @@ class Similarity:
     sharpness: float
     """Fine detail for each unit of broad edge, where 1 is normal."""
     grainier: bool
-    """Much of what is in sight has gained fine detail."""
+    """Much of the watched area has gained fine detail."""
 
 
 @dataclass(slots=True, eq=False)
@@ -75,9 +75,9 @@ class View:
     def learn(self, sample: Sample, similarity: Similarity, step_s: float, noisy: bool) -> None:
         self.age_s += step_s
 
-        def rate(memory_s: float, doubt: float = 1.0) -> float:
+        def rate(memory_s: float, slowdown: float = 1.0) -> float:
             """A young baseline is a plain mean. Even so it is slow to take in what may be a fault setting in."""
-            return step_s / (min(self.age_s * (doubt if self.age_s > YOUNG_S else 1), memory_s) + step_s)
+            return step_s / (min(self.age_s * (slowdown if self.age_s > YOUNG_S else 1), memory_s) + step_s)
 
         optics = 0 if noisy else rate(OPTICS_S, 1 if similarity.kept > 0.7 and similarity.sharpness > 0.8 else 20)
         rates = np.where(similarity.agrees, np.float32(rate(SCENE_S)), np.float32(rate(NEWCOMER_S, 6)))
