@@ -9,6 +9,10 @@ COPY kernels kernels
 COPY models models
 # uv takes the pinned versions from pyproject.toml.
 RUN uv venv /opt/trackswitch && uv pip install --python /opt/trackswitch --no-cache --compile-bytecode .
+# The sample config's detector, so that a container needs no internet. `--build-arg MODELS=` leaves it out.
+ARG MODELS=yolox-nano
+ARG TRACKSWITCH_MIRROR
+RUN /opt/trackswitch/bin/trackswitch models --system $MODELS
 
 FROM python:3.11-slim-bookworm
 RUN useradd --system --uid 10001 --user-group --home-dir /nonexistent trackswitch \

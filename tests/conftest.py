@@ -43,3 +43,17 @@ def pytest_sessionstart(session):
         from trackswitch.warmup import warm_up
 
         warm_up(Tracking())
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """Where named detectors come from, here and in child processes. They are kept in `tmp_path / "models"`."""
+    from support.model_site import ModelSite
+
+    with ModelSite() as server:
+        monkeypatch.setenv("TRACKSWITCH_MIRROR", server.url)
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("TRACKSWITCH_MODELS", str(tmp_path / "models"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("HF_TOKEN", raising=False)
+        yield server

@@ -12,6 +12,7 @@ import numpy as np
 import onnxruntime as ort
 
 from trackswitch_models import coco
+from trackswitch_models.download import detector_file
 from trackswitch_models.errors import ModelError
 from trackswitch_models.layouts import Decoded, Layout, Outputs, Size, grid, recognise
 from trackswitch_models.runtime import digest, open_session
@@ -40,6 +41,7 @@ class DetectorModel:
         provider: str = "CPUExecutionProvider",
         any_size: bool = False,
     ) -> None:
+        path = detector_file(path)
         self._path, self._session, self.digest = path, open_session(path, provider), digest(path)
         self._options = ort.RunOptions()
         self._image, *self._others = self._session.get_inputs()

@@ -34,8 +34,8 @@ def write(tmp_path):
 
 def test_the_sample_states_the_defaults_and_names_every_key():
     config = load(SAMPLE)
-    (camera,) = config.cameras.values()
-    assert (camera.reading, camera.tracking, camera.monitoring) == (Reading(), Tracking(), Monitoring())
+    (camera,), advised = config.cameras.values(), Tracking(detector="yolox-nano")
+    assert (camera.reading, camera.tracking, camera.monitoring) == (Reading(), advised, Monitoring())
     assert config.routes == parse({}).routes
     named = set(re.findall(r"^#? ?(\w+) = ", SAMPLE.read_text(), re.MULTILINE))
     named |= {word for line in re.findall(r"^#? ?\[+(.*?)\]", SAMPLE.read_text(), re.M) for word in line.split(".")}
@@ -159,7 +159,7 @@ def test_it_imports_no_runtime():
     """Neither by name, even inside a function, nor through a library that it loads."""
     sources = "".join(path.read_text() for path in Path(inspect.getfile(load)).parent.glob("*.py"))
     assert set(re.findall(r"(?:from|import) (trackswitch\w*(?:\.\w+)?)", sources)) == {
-        "trackswitch.config", "trackswitch.errors", "trackswitch.messages",
+        "trackswitch.config", "trackswitch.errors", "trackswitch.messages", "trackswitch_models.catalogue",
     }  # fmt: skip
     script = f"import sys, trackswitch.config as c; c.load({str(SAMPLE)!r}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()

@@ -20,6 +20,7 @@ COMMANDS = {
     "watch": "Print what a daemon publishes.",
     "dashboard": "Serve a web page that shows one daemon or many.",
     "check": "Validate a config, compile the kernels and probe each camera.",
+    "models": "List the named detectors, or fetch some for a box with no network.",
     "keys": "Make the CURVE keys for a daemon and its subscribers.",
     "accept": "Take a camera's present view as its baseline.",
     "quality": "Print the picture quality of each frame of a recording.",

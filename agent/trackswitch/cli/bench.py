@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from trackswitch.cli.distort import Count, Seed
+from trackswitch.cli.progress import fetch_with_progress
+from trackswitch_models.catalogue import published
 
 
 def command(
@@ -50,14 +52,18 @@ def command(
     selector
         A folder that `trackswitch train` wrote.
     detector
-        Your own ONNX detector.
+        yolox-nano, yolox-tiny, yolox-s or hf://OWNER/REPOSITORY/FILE, each fetched once, or an ONNX file.
     """
     from trackswitch.config.tracking import Tracking
     from trackswitch.lab.bench import benchmark, make_plan
     from trackswitch.lab.bench.tables import ranking_text
     from trackswitch.lab.distortions.versions import parse_versions
 
-    selector, detector = (path and str(Path(path).absolute()) for path in (selector, detector))
+    selector = selector and str(Path(selector).absolute())
+    if model := published(detector):
+        fetch_with_progress(model)
+    elif detector:
+        detector = str(Path(detector).absolute())
     settings = Tracking(profile=profile, selector=selector, detector=detector)
     names = [name.strip() for word in trackers or [] for name in word.split(",")]
     wanted = parse_versions(versions or ["paper"])

@@ -22,16 +22,17 @@ def command(
     config
         A TOML file of cameras, endpoints and models.
     offline
-        Do not connect to the cameras.
+        Do not connect to the cameras, or fetch a named detector.
     snapshot
         Save a picture from each camera in this folder.
     json
         Print the report as JSON.
     """
+    from trackswitch.cli.progress import fetch_with_progress
     from trackswitch.config import Overrides, load
     from trackswitch.daemon.check import check, describe
 
-    reports = check(load(config, Overrides(sources)), offline, snapshot)
+    reports = check(load(config, Overrides(sources)), offline, snapshot, fetch_with_progress)
     ok = all(report["ok"] for report in reports.values())
     if json:
         print(msgspec.json.encode({"ok": ok, "cameras": reports}).decode())

@@ -19,7 +19,7 @@ class TrackingOptions:
     selector: str | None = None
     """A folder that `trackswitch train` wrote."""
     detector: str | None = None
-    """Your own ONNX detector."""
+    """yolox-nano, yolox-tiny, yolox-s or hf://OWNER/REPOSITORY/FILE, each fetched once, or an ONNX file."""
 
     def over(self, settings: Tracking) -> Tracking:
         """`settings` with the options that were given."""

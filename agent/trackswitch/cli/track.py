@@ -2,6 +2,7 @@ import gc
 from pathlib import Path
 
 from trackswitch.cli.options import TrackingOptions
+from trackswitch.cli.progress import fetch_with_progress
 from trackswitch.errors import TrackswitchError
 
 
@@ -37,6 +38,7 @@ def command(
     from trackswitch.analytics.monitor import Monitoring
     from trackswitch.cli.offline.track import track_recording
     from trackswitch.config.tracking import Tracking
+    from trackswitch.selector.needs import missing_model
     from trackswitch.source.recording import Recording
     from trackswitch.store.files import check_outputs
     from trackswitch_models.card import CARD
@@ -54,4 +56,6 @@ def command(
     if settings.selector:
         inputs += [Path(settings.selector, CARD), *Path(settings.selector).glob("*.onnx")]
     check_outputs(filter(None, (out, messages, render)), inputs)
+    if model := missing_model(settings):
+        fetch_with_progress(model)
     track_recording(recording, settings, monitoring, camera or "cam1", out, messages, render)

@@ -14,6 +14,7 @@ from trackswitch.config.reading import Reading
 from trackswitch.config.tables import check_table, convert, fields_of, merged
 from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
+from trackswitch_models.catalogue import published
 
 PARTS = {part: fields_of(part) for part in (Login, Reading, Tracking, Monitoring)}
 KEYS = {key: type_ for fields in PARTS.values() for key, type_ in fields.items()}
@@ -36,6 +37,8 @@ def read_camera(
     if ca_file:
         check_ca_file(ca_file, f"{where}.ca_file")
     models = {key: str(beside(folder, table[key])) if table[key] else None for key in table.keys() & MODEL_KEYS}
+    if published(tracking.detector):
+        del models["detector"]
     return login, CameraSettings(replace(reading, ca_file=ca_file), replace(tracking, **models), monitoring)
 
 

@@ -15,7 +15,7 @@ class Tracking(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     selector: str | None = None
     """A folder that `trackswitch train` wrote, in place of the shipped selector."""
     detector: str | None = None
-    """Your own ONNX detector, as one more member of the bank."""
+    """A general detector: `yolox-nano`, `yolox-tiny`, `yolox-s`, `hf://OWNER/REPOSITORY/FILE`, or an ONNX file."""
     detector_names: tuple[str, ...] = ()
     """The detector's class names in order, where the file does not hold them and they are not COCO's."""
     net: str | None = None

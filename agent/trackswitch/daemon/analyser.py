@@ -11,6 +11,7 @@ from typing import Protocol
 from trackswitch.daemon.backoff import Backoff
 from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.reader import LIVE, Condition
+from trackswitch.daemon.stand_in import StandIn
 from trackswitch.detection import worker
 from trackswitch.messages import Message
 from trackswitch.picture.frame import Frame
@@ -51,6 +52,7 @@ class Analyser:
         self._hurry_until, self._dropped = 0.0, ring.dropped
         self._backoff, self._built = Backoff(RETRY_S), time.monotonic()
         self._rebuild_at: float | None = None
+        self._next: Pipeline | None = None
         self._tracking = self._stopping = False
         self.finished = threading.Event()
 
@@ -66,11 +68,17 @@ class Analyser:
             return Condition("lost", "analysis_stalled", f"one frame's analysis has taken over {STALL_S:g} s")
         if self._condition is LIVE and self.pipeline.stalled:
             return Condition("live", "detector_stalled", f"the detector has not answered for over {worker.STALL_S:g} s")
+        if self._condition is LIVE and isinstance(pipeline := self.pipeline, StandIn):
+            return Condition("live", "detector_missing", pipeline.detail)
         return self._condition
 
     def wake(self) -> None:
         """Call for each frame, and a few times a second."""
         self._pool.ask(self._take_turn)
+
+    def replace(self, pipeline: Pipeline) -> None:
+        """From any thread: it takes over at the next turn, and the tracks so far end."""
+        self._next = pipeline
 
     def stop(self) -> None:
         self._stopping = True
@@ -94,6 +102,9 @@ class Analyser:
         if self._rebuild_at is not None:
             self._built = time.monotonic()
             self.pipeline, self._rebuild_at = self._rebuild(), None
+        if self._next:
+            self._close_pipeline()
+            self.pipeline, self._next = self._next, None
         until = time.monotonic() + TURN_S
         while self._ring.in_use and time.monotonic() < until:
             self._take_frame()

@@ -15,9 +15,11 @@ from trackswitch.daemon.logs import ConditionLog, log_alarm
 from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.preview import Previewer
 from trackswitch.daemon.reader import LIVE, Condition, Reader
+from trackswitch.daemon.stand_in import StandIn
 from trackswitch.messages import Alarm, LineEvent, Message, Quality, QualitySummary, Status, Switch, Tracks, ZoneEvent
 from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Analysis, Pipeline
+from trackswitch.selector.needs import missing_model
 from trackswitch.source.ring import Ring
 from trackswitch.transport.publisher import Publisher
 
@@ -38,6 +40,8 @@ class Shared:
 
 
 def pipeline_for(config: CameraConfig, continuity: Continuity) -> Pipeline:
+    if model := missing_model(config.tracking):
+        return StandIn(config, model, continuity.ids)
     return Pipeline(config.tracking, config.monitoring, ids=continuity.ids, live=True)
 
 

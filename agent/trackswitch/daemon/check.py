@@ -1,5 +1,6 @@
 """What `check` does: all that a start would, short of publishing, and a probe of each camera."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,27 +13,41 @@ from trackswitch.config import CameraConfig, Config
 from trackswitch.config.tracking import Tracking
 from trackswitch.daemon.continuity import Continuity
 from trackswitch.daemon.preflight import prepare
+from trackswitch.daemon.stand_in import at_hand
 from trackswitch.errors import TrackswitchError
+from trackswitch.selector.needs import missing_model
 from trackswitch.source.probe import MAX_S, probe
 from trackswitch.warmup import warm_up
+from trackswitch_models.catalogue import Published
+from trackswitch_models.download import fetch
 
 AT_ONCE = 16
 LARGE_PIXELS = 1920 * 1080
 LONG_INTERVAL_S = 4.0
 
 
-def check(config: Config, offline: bool, snapshots: Path | None) -> dict[str, dict[str, Any]]:
+def check(
+    config: Config, offline: bool, snapshots: Path | None, fetch: Callable[[Published], object] = fetch
+) -> dict[str, dict[str, Any]]:
     """A report for each camera. A bad setting raises, and a camera that fails is reported."""
+    faults = {}
+    for model in filter(None, {missing_model(camera.tracking) for camera in config.cameras.values() if not offline}):
+        try:
+            fetch(model)
+        except TrackswitchError as error:
+            faults[model] = str(error)
     for name, camera in config.cameras.items():
         prepare(name, camera, Continuity()).close()
     for tracking in {camera.tracking for camera in config.cameras.values()} or {Tracking()}:
-        warm_up(tracking)
+        warm_up(at_hand(tracking))
     if offline:
         return {name: {"source": camera.address.shown, "ok": True} for name, camera in config.cameras.items()}
     if snapshots:
         snapshots.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        reports = {name: pool.submit(_probe, name, camera, snapshots) for name, camera in config.cameras.items()}
+        reports = {
+            name: pool.submit(_probe, name, camera, snapshots, faults) for name, camera in config.cameras.items()
+        }
     return {name: report.result() for name, report in reports.items()}
 
 
@@ -47,7 +62,7 @@ def describe(name: str, report: dict[str, Any]) -> str:
     return "\n  ".join((line, *report["advice"]))
 
 
-def _probe(name: str, camera: CameraConfig, snapshots: Path | None) -> dict[str, Any]:
+def _probe(name: str, camera: CameraConfig, snapshots: Path | None, faults: dict[Published, str]) -> dict[str, Any]:
     report: dict[str, Any] = {"source": camera.address.shown}
     try:
         found, image = probe(camera.address, camera.reading)
@@ -62,6 +77,9 @@ def _probe(name: str, camera: CameraConfig, snapshots: Path | None) -> dict[str,
     if camera.address.kind != "file" and (found.key_frame_interval_s or MAX_S) > LONG_INTERVAL_S:
         advice.append("Tracking resumes only at a key frame after a fault: set the camera to send one every 2 s.")
     report |= {"ok": True, **msgspec.structs.asdict(found), "advice": advice}
+    if (model := missing_model(camera.tracking)) and model in faults:
+        report |= {"ok": False, "reason": "detector_missing", "detail": faults[model]}
+        advice.append(f"{faults[model]}. The daemon would run the built-in trackers, and try again.")
     if snapshots:
         (path := snapshots / f"{name}.jpg").write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
         report["snapshot"] = str(path)

@@ -16,9 +16,11 @@ from trackswitch.config.tracking import Tracking
 from trackswitch.daemon import memory
 from trackswitch.daemon.camera import Camera, Shared
 from trackswitch.daemon.cameras import Cameras
+from trackswitch.daemon.fetcher import Fetcher
 from trackswitch.daemon.host import HostReport
 from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.preflight import prepare
+from trackswitch.daemon.stand_in import at_hand
 from trackswitch.errors import TrackswitchError
 from trackswitch.pipeline import Pipeline
 from trackswitch.store.control import ControlServer
@@ -85,6 +87,7 @@ class Daemon:
             raise
         self._repeat("supervisor", TICK_S, self._tick)
         self._repeat("state", 1.0, self._cameras.save)  # apart, as a slow disk must not hold up `status`
+        self._repeat("fetcher", 1.0, Fetcher(lambda: self.cameras.values(), self._changing, self._stopped).step)
         self._repeat("memory", TRIM_S, memory.trim)
 
     def reload(self, load: Callable[[], Config]) -> bool:
@@ -155,7 +158,7 @@ class Daemon:
             metrics = self._metrics_for(config)
             if metrics and metrics is not self.metrics:
                 undo.callback(metrics.close)
-            for tracking in {camera.tracking for camera in config.cameras.values()} - self._warm:
+            for tracking in {at_hand(camera.tracking) for camera in config.cameras.values()} - self._warm:
                 warm_up(tracking)
                 self._warm.add(tracking)
             sealed = config.digest and self._state.seal(config.digest)
