@@ -124,7 +124,7 @@ def _recognise_detr(outputs: Outputs, inputs: Collection[str], named: int) -> La
     if any(outputs[key].ndim != 3 for key in keys):
         return None
     logits, boxes = (outputs[key][0] for key in keys)
-    if not logits.size or boxes.shape != (len(logits), 4) or boxes.max() > 2:
+    if not logits.size or boxes.shape != (len(logits), 4) or np.median(boxes) > 1:  # RF-DETR sizes have no bound
         return None
     (queries, columns), sigmoid = logits.shape, partial(_detr, keys, _sigmoid)
     if keys == pairs[0]:

@@ -126,6 +126,13 @@ def test_a_free_input_gets_a_size_that_suits_the_model(tmp_path):
     assert DetectorModel(wide).fit(800, 400) == (128, 64)
 
 
+def test_an_rf_detr_may_give_a_box_larger_than_a_blank_picture(tmp_path):
+    boxes = np.full((1, 300, 4), 0.3)
+    boxes[0, 0, 2] = 2.5
+    model = save(tmp_path / "model.onnx", {"dets": boxes, "labels": np.full((1, 300, 91), -6.0)})
+    assert DetectorModel(model).layout.name == "RF-DETR"
+
+
 def test_class_numbers_beyond_cocos_need_names(tmp_path):
     model = official_rt_detr(tmp_path / "model.onnx", other_class=300)
     with pytest.raises(TrackswitchError, match="set detector_names"):
