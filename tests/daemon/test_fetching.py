@@ -64,6 +64,7 @@ def test_a_camera_of_other_classes_reports_none_meanwhile_and_a_copied_file_coun
         assert not any(message.tracks or message.reliable for message in heard.of("tracks", "yard"))
 
         place = tmp_path / "models" / published(ON_HUB).file
+        place.parent.mkdir(parents=True, exist_ok=True)
         Path(yolov8(tmp_path / "own.onnx", 2, 1, ["pallet", "forklift"])).replace(place)
         heard.wait("tracks", "yard", lambda message: "detector" in message.tracker)
         assert daemon.cameras["yard"].config.monitoring.zones["bay"].classes == ("forklift",)
