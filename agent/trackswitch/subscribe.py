@@ -9,7 +9,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,10 +21,12 @@ from trackswitch.config.endpoints import DEFAULT_ENDPOINT, HEARTBEAT_S, is_local
 from trackswitch.config.keys import load_keyring
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Message, wire
+from trackswitch.messages.history import HOURS
 from trackswitch.transport.connector import MAINTAIN_S
 from trackswitch.transport.error_log import ErrorLog
 from trackswitch.transport.link import Link
 from trackswitch.transport.mailbox import Mailbox
+from trackswitch.transport.resume import Resumer
 
 MAX_BYTES = 8 * 2**20
 Text = TypeVar("Text", bound=str | bytes)
@@ -72,8 +74,15 @@ class Subscriber:
         topics: str | bytes | Iterable[str | bytes] = ("",),
         access: Access | None = None,
         backlog: int = 2000,
+        resume: Mapping[str, int] | None = None,
     ) -> None:
-        """With no endpoint it connects to this box's default. `NAME=ENDPOINT` picks that daemon's key."""
+        """With no endpoint it connects to this box's default. `NAME=ENDPOINT` picks that daemon's key.
+
+        With `resume`, it also gets the stored events that it missed, once and in order. Give `{}` for all that the
+        boxes hold, or the `position` at which an earlier subscriber stopped.
+        """
+        if not all(type(key) is str and type(at) is int and 0 <= at < 10**18 for key, at in (resume or {}).items()):
+            raise TrackswitchError("`resume` takes {}, or the `position` of an earlier subscriber")
         connect, bind = _listed(connect), _listed(bind)
         self._links: list[Link] = []
         self.addresses: list[str] = []
@@ -85,24 +94,38 @@ class Subscriber:
             raise
         self._queue: deque[list[bytes]] = deque(maxlen=backlog)
         self._arrived, self._mailbox, self._running = threading.Condition(), Mailbox(), True
+        self._topics: list[bytes] = []
         for topic in _listed(topics):
             self.subscribe(topic)
+        self._resumer = None if resume is None else Resumer(resume, backlog, self._set)
         self._thread = threading.Thread(target=self._drain, name="subscriber", daemon=True)
         self._thread.start()
 
+    @property
+    def position(self) -> dict[str, int]:
+        """How far the stored events have been received. Keep it, as JSON, to `resume` from later."""
+        with self._arrived:
+            return dict(self._resumer.position) if self._resumer else {}
+
     def subscribe(self, topic: str | bytes) -> None:
         """Adds a topic prefix. Each call needs its own `unsubscribe`."""
-        for link in self._links:
-            self._mailbox.post(partial(link.socket.subscribe, topic))
+        with self._arrived:
+            self._topics.append(prefix := topic.encode() if isinstance(topic, str) else topic)
+            self._set(prefix, True)
 
     def unsubscribe(self, topic: str | bytes) -> None:
-        for link in self._links:
-            self._mailbox.post(partial(link.socket.unsubscribe, topic))
+        with self._arrived:
+            if (prefix := topic.encode() if isinstance(topic, str) else topic) in self._topics:
+                self._topics.remove(prefix)
+                self._set(prefix, False)
 
     def receive_raw(self, timeout: float | None = None) -> list[bytes] | None:
         """The topic and the JSON body, and for a preview the JPEG. None after `timeout` seconds, or once closed."""
         with self._arrived:
-            self._arrived.wait_for(lambda: self._queue or not self._running, timeout)
+            stored = self._resumer.queue if self._resumer else ()
+            self._arrived.wait_for(lambda: stored or self._queue or not self._running, timeout)
+            if self._resumer and stored:
+                return self._resumer.pop()
             return self._queue.popleft() if self._queue else None
 
     def receive(self, timeout: float | None = None) -> Message | None:
@@ -130,6 +153,14 @@ class Subscriber:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _set(self, topic: bytes, subscribed: bool) -> None:
+        for link in self._links:
+            self._mailbox.post(partial(link.socket.set, zmq.SUBSCRIBE if subscribed else zmq.UNSUBSCRIBE, topic))
+
+    def _wants(self, topic: bytes) -> bool:
+        """Hours are no messages, so only a subscription that names them gets them."""
+        return any(topic.startswith(own) and (own or not topic.startswith(HOURS)) for own in self._topics)
 
     def _open(self, connect: Sequence[str], bind: Sequence[str], access: Access) -> None:
         keyring = load_keyring(Path(access.keys), "clients", access.key_name) if access.keys else None
@@ -162,6 +193,9 @@ class Subscriber:
                 for link in self._links:
                     with errors:
                         link.maintain()
+                if self._resumer:
+                    with self._arrived:
+                        self._resumer.ask()
             for source, _ in poller.poll(round(1000 * MAINTAIN_S)):
                 if source == self._mailbox.fileno:
                     for work in self._mailbox.take():
@@ -169,8 +203,9 @@ class Subscriber:
                             work()
                 elif len(parts := source.recv_multipart()) >= 2:
                     with self._arrived:
-                        self._queue.append(parts)
-                        self._arrived.notify()
+                        if not (self._resumer and self._resumer.takes(parts, self._wants)):
+                            self._queue.append(parts)
+                        self._arrived.notify_all()
         self._close_links()
         self._mailbox.close()
 

@@ -11,7 +11,7 @@ from support.proxy import Proxy
 from support.rtsp import wait_until
 from trackswitch.config import parse
 from trackswitch.config.keys import make_key
-from trackswitch.messages import Alarm, Status
+from trackswitch.messages import Alarm, Status, Tracks
 from trackswitch.subscribe import Access, Subscriber, topics_for
 from trackswitch.transport.publisher import Publisher
 
@@ -127,5 +127,8 @@ def test_a_lone_string_is_a_list_of_one(publisher, topic):
     assert topics_for("tracks", "box") == ["tracks/box/"]
     with Subscriber(listen(publisher), topics=topic) as subscriber:
         assert subscriber.receive(10).kind == "status"
-        (publish_socket,) = publisher._sockets.values()
-        assert publish_socket.topics == (b"status/",)
+        tracks = Tracks(frame=1, pts=0, tracker="cc", reliable=True, width=1, height=1, tracks=[])
+        publisher.send("door", [tracks, Status(state="ended")])
+        while (message := subscriber.receive(10)).kind == "status" and message.state != "ended":
+            pass
+        assert message.kind == "status", "the letter t would have let the tracks through"

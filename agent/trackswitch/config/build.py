@@ -22,6 +22,7 @@ from trackswitch.config.endpoints import (
     is_local,
     tidy_address,
 )
+from trackswitch.config.history import time_zone
 from trackswitch.config.keys import load_keyring
 from trackswitch.config.model import VERSION, CameraConfig, CameraSettings, Config, Document, Metrics
 from trackswitch.config.state import default_folder, unnamed_key
@@ -64,6 +65,8 @@ def parse(
     return Config(
         host=default_host() if document.host is None else check_name(document.host, "the host"),
         state=_state(document, folder),
+        timezone=time_zone(document.timezone),
+        history=document.history,
         routes=tuple(routes),
         metrics=_metrics(document.metrics) if document.metrics else None,
         cameras=_cameras(document, folder, overrides),

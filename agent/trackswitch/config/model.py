@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct, field
 
 from trackswitch.config.address import Address
 from trackswitch.config.endpoints import Endpoint, HostPort, Route
+from trackswitch.config.history import HistorySettings
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.reading import Reading
 from trackswitch.config.tracking import Tracking
@@ -36,6 +38,8 @@ class Document(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: int = VERSION
     host: str | None = None
     state: str | None = None
+    timezone: str | None = None
+    history: HistorySettings = field(default_factory=HistorySettings)
     publish: tuple[Endpoint, ...] = (Endpoint(),)
     preview: tuple[Endpoint, ...] = ()
     metrics: Metrics | None = None
@@ -61,6 +65,8 @@ class CameraConfig(CameraSettings):
 class Config:
     host: str
     state: Path
+    timezone: ZoneInfo | None
+    history: HistorySettings
     routes: tuple[Route, ...]
     metrics: HostPort | None
     cameras: dict[str, CameraConfig]

@@ -12,15 +12,29 @@ from trackswitch.config import CameraConfig
 from trackswitch.daemon.analyser import Analyser
 from trackswitch.daemon.continuity import Continuity
 from trackswitch.daemon.logs import ConditionLog, log_alarm
+from trackswitch.daemon.outbox import Outbox
 from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.preview import Previewer
 from trackswitch.daemon.reader import LIVE, Condition, Reader
 from trackswitch.daemon.stand_in import StandIn
-from trackswitch.messages import Alarm, LineEvent, Message, Quality, QualitySummary, Status, Switch, Tracks, ZoneEvent
+from trackswitch.daemon.uptime import Uptime
+from trackswitch.messages import (
+    Alarm,
+    LineEvent,
+    Message,
+    Quality,
+    QualitySummary,
+    StateEvent,
+    Status,
+    Switch,
+    Tracks,
+    ZoneEvent,
+)
 from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Analysis, Pipeline
 from trackswitch.selector.needs import missing_model
 from trackswitch.source.ring import Ring
+from trackswitch.store.box_history import BoxHistory
 from trackswitch.transport.publisher import Publisher
 
 STATUS_S = 1.0
@@ -35,6 +49,9 @@ class Shared:
     """What all of a daemon's cameras use."""
 
     publisher: Publisher
+    outbox: Outbox
+    history: BoxHistory
+    uptime: Uptime
     pool: WorkerPool
     clock: Callable[[], float]
 
@@ -68,6 +85,7 @@ class Camera:
         """Frames analysed and dropped so far, at each of the last seconds."""
         self._lock, self._due, self._finished = threading.RLock(), 0.0, False
         self.status = Status(state="connecting")
+        self._reported: tuple[str, str | None] | None = None
 
     def start(self) -> None:
         self.tick()
@@ -116,13 +134,19 @@ class Camera:
                 self.tick()
         self._previewer.offer(frame)
 
+    def settle(self) -> None:
+        """Returns once the history has every crossing that the monitor has counted."""
+        with self._lock:
+            pass
+        self._shared.history.flush()
+
     def has_signal(self) -> bool:
         return self.reader.condition is LIVE
 
     def publish(self, messages: Sequence[Message], when: float | None = None) -> None:
         with self._lock:
             if messages and not self._finished:
-                self._shared.publisher.send(self.name, messages, when)
+                self._shared.outbox.send(self.name, self.config.state_key, messages, when)
                 for message in messages:
                     if isinstance(message, Alarm):
                         log_alarm(self.name, message)
@@ -164,4 +188,7 @@ class Camera:
             learning=self.analyser.pipeline.learning,
         )
         self.status = self.monitor.complete(status)
-        self._shared.publisher.send(self.name, [self.status])
+        changes = [] if self._reported == condition[:2] else [StateEvent(**condition._asdict())]
+        self._reported = condition[:2]
+        self._shared.outbox.send(self.name, self.config.state_key, [*changes, self.status])
+        self._shared.uptime.note(self.name, self.status, self.config.monitoring)

@@ -41,10 +41,12 @@ class Cameras:
 
     def save(self) -> None:
         for camera in self.running.values():
-            self._state.save(camera.config.state_key, camera.monitor)
+            self._state.save(camera.config.state_key, camera.monitor, settle=camera.settle)
+        self._shared.uptime.save()
 
     def stop(self) -> None:
         self._retire(list(self.running.values()), (), STOPPED)
+        self._shared.uptime.save(final=True)
         self.release_all_but({})
 
     def swap(self, wanted: dict[str, CameraConfig], pipelines: dict[str, Pipeline]) -> None:
@@ -62,6 +64,7 @@ class Cameras:
                     monitor = old[name].monitor
                 else:
                     self._state.restore(config.state_key, monitor := Monitor(config.monitoring))
+                self._begin_counting(config)
                 cameras[name] = Camera(name, config, self.continuities[name], monitor, pipelines[name], self._shared)
                 undo.callback(self._retire, [cameras[name]], old, REMOVED)
                 cameras[name].start()
@@ -70,9 +73,14 @@ class Cameras:
             if name in kept:
                 pipelines[name].close()
             if name in old and old[name].config.monitoring != config.monitoring:
+                self._begin_counting(config)
                 cameras[name].publish(cameras[name].monitor.reconfigure(config.monitoring))
             cameras[name].config = config
         self.running = {name: cameras[name] for name in wanted}
+
+    def _begin_counting(self, config: CameraConfig) -> None:
+        if config.monitoring.lines:
+            self._state.begin_counting(config.state_key)
 
     def _retire(self, going: list[Camera], wanted: Container[str], last: Condition) -> None:
         for camera in going:
@@ -80,7 +88,9 @@ class Cameras:
         deadline = time.monotonic() + GRACE_S
         for camera in going:
             camera.finish(deadline, None if camera.name in wanted else last)
-            self._shared.publisher.forget(camera.name)
+            self._shared.outbox.forget(camera.name)
+        self._shared.history.flush(GRACE_S)
+        for camera in going:
             self._state.save(camera.config.state_key, camera.monitor, final=True)
 
 

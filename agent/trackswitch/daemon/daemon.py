@@ -18,11 +18,14 @@ from trackswitch.daemon.camera import Camera, Shared
 from trackswitch.daemon.cameras import Cameras
 from trackswitch.daemon.fetcher import Fetcher
 from trackswitch.daemon.host import HostReport
+from trackswitch.daemon.outbox import Outbox
 from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.preflight import prepare
 from trackswitch.daemon.stand_in import at_hand
+from trackswitch.daemon.uptime import Uptime
 from trackswitch.errors import TrackswitchError
 from trackswitch.pipeline import Pipeline
+from trackswitch.store.box_history import BoxHistory
 from trackswitch.store.control import ControlServer
 from trackswitch.store.folder import StateFolder
 from trackswitch.transport.error_log import ErrorLog
@@ -49,8 +52,11 @@ class Daemon:
         self.config = config
         self.metrics: MetricsServer | None = None
         self._publisher, self._pool = Publisher(config.host, clock), WorkerPool(_cores())
-        self._state, self._resources = StateFolder(config.state), contextlib.ExitStack()
-        self._cameras = Cameras(self._state, Shared(self._publisher, self._pool, clock))
+        self.history = history = BoxHistory(config, self._publisher.send_batch, clock)
+        self._publisher.forwards, self.outbox = history, Outbox(self._publisher, history)
+        self._state, self._resources = StateFolder(config.state, history), contextlib.ExitStack()
+        shared = Shared(self._publisher, self.outbox, history, Uptime(config.host, history, clock), self._pool, clock)
+        self._cameras = Cameras(self._state, shared)
         self._host, self._warm = HostReport(), set[Tracking]()
         self._stopped, self._changing = threading.Event(), threading.Lock()
         self._half_applied, self._ticked_at, self._host_due = False, time.monotonic(), 0.0
@@ -80,6 +86,8 @@ class Daemon:
             with self._changing:
                 if not self._stopped.is_set():  # a port in use is named before the kernels are compiled
                     self._publisher.route(self.config.routes)
+                    self._cameras.claim(self.config.cameras)
+                    self.history.start()
             self._apply(self.config)
             self._resources.enter_context(ControlServer(self.config.state, self.accept))
         except BaseException:
@@ -96,6 +104,8 @@ class Daemon:
             config = load()
             if (config.host, config.state) != (self.config.host, self.config.state):
                 raise TrackswitchError("`host` and `state` change only at a restart")
+            if config.history.enabled != self.config.history.enabled:
+                raise TrackswitchError("`history.enabled` changes only at a restart")
             if not config.cameras:
                 raise TrackswitchError("it has no camera")
             try:
@@ -136,6 +146,7 @@ class Daemon:
             self._stopped.set()
             self._cameras.stop()
             self._pool.close()
+            self.history.close()
             self._publisher.close()
             self._resources.close()
             if self.metrics:
@@ -169,7 +180,9 @@ class Daemon:
                     self._cameras.claim(config.cameras)
                     self._publisher.route(config.routes)
                     self._half_applied, self._ticked_at = True, time.monotonic()
+                    self.history.ask(lambda _: None)  # it is open before the totals are read
                     self._cameras.swap(config.cameras, pipelines)
+                    self.history.configure(config)
                     undo.pop_all()
                     if self.metrics and self.metrics is not metrics:
                         self.metrics.close()
@@ -184,7 +197,7 @@ class Daemon:
             return self.metrics
         from trackswitch.daemon.metrics import MetricsServer
 
-        return MetricsServer(config.metrics, lambda: self.cameras.values(), self.problem)
+        return MetricsServer(config.metrics, lambda: self.cameras.values(), self.history, self.problem)
 
     def _repeat(self, name: str, interval_s: float, work: Callable[[], None]) -> None:
         def run() -> None:
@@ -197,7 +210,10 @@ class Daemon:
 
     def _tick(self) -> None:
         self._ticked_at = now = time.monotonic()
-        if now >= self._host_due:
+        self.history.watch()
+        if now >= self._host_due or self.history.problem != self._host.history:
+            self._host.history = self.history.problem
+            self.history.remind()
             self._host_due = now + HOST_S - TICK_S / 2
             self._publisher.send(None, [self._host.message(self.cameras.values())])
         self._cameras.tick()

@@ -12,6 +12,7 @@ class HostReport:
     def __init__(self) -> None:
         self.config: str | None = None
         self.reload: str | None = None
+        self.history: str | None = None
         self._version, self._cpu = version("trackswitch"), (time.monotonic(), time.process_time())
 
     def message(self, cameras: Iterable[Camera]) -> Host:
@@ -21,4 +22,11 @@ class HostReport:
             for model, digest in camera.analyser.pipeline.models.items():
                 models[model if models.get(model, digest) == digest else f"{camera.name}/{model}"] = digest
         load = round((self._cpu[1] - used) / (self._cpu[0] - then), 3)
-        return Host(version=self._version, models=models, config=self.config, reload=self.reload, load=load)
+        return Host(
+            version=self._version,
+            models=models,
+            config=self.config,
+            reload=self.reload,
+            load=load,
+            history=self.history,
+        )

@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from http.server import BaseHTTPRequestHandler
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from trackswitch.config.endpoints import HostPort
 from trackswitch.daemon.camera import Camera
 from trackswitch.errors import TrackswitchError
+from trackswitch.store.history import History
 
 MEANINGS = {
     "camera_up": "1 while the camera is live.",
@@ -68,6 +70,18 @@ class _Cameras(Collector):
         return families.values()
 
 
+class _History(Collector):
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    def collect(self) -> Iterable[Metric]:
+        history, prefix = self._history, "trackswitch_history"
+        yield GaugeMetricFamily(f"{prefix}_up", "1 while events can be stored.", not history.failing)
+        yield GaugeMetricFamily(f"{prefix}_damaged", "1 if a damaged file was set aside.", history.was_damaged)
+        yield GaugeMetricFamily(f"{prefix}_waiting", "Events and counts that are not yet stored.", history.waiting)
+        yield CounterMetricFamily(f"{prefix}_lost", "Events and counts that could not be stored.", history.lost)
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: "MetricsServer"
     timeout = 5
@@ -95,10 +109,15 @@ class MetricsServer(socketserver.ThreadingTCPServer):
     daemon_threads = allow_reuse_address = True
 
     def __init__(
-        self, listen: HostPort, cameras: Callable[[], Iterable[Camera]], problem: Callable[[], str | None]
+        self,
+        listen: HostPort,
+        cameras: Callable[[], Iterable[Camera]],
+        history: History,
+        problem: Callable[[], str | None],
     ) -> None:
         self.problem, self.registry = problem, CollectorRegistry()
         self.registry.register(_Cameras(cameras))
+        self.registry.register(_History(history))
         ProcessCollector(registry=self.registry)
         self.address_family = socket.AF_INET6 if ":" in listen.host else socket.AF_INET
         try:

@@ -1,7 +1,17 @@
 """The published messages, as types."""
 
 from trackswitch.messages.analysis import Quality, Track, Tracks
-from trackswitch.messages.events import Alarm, Event, LineEvent, Switch, TrackEnd, TrackStart, ZoneEvent
+from trackswitch.messages.events import (
+    Alarm,
+    Event,
+    LineEvent,
+    StateEvent,
+    StoredEvent,
+    Switch,
+    TrackEnd,
+    TrackStart,
+    ZoneEvent,
+)
 from trackswitch.messages.header import Box
 from trackswitch.messages.status import ActiveAlarm, Host, LineTotals, QualitySummary, Status
 
@@ -9,5 +19,5 @@ Message = Tracks | Quality | Status | Host | Event
 
 __all__ = [
     "ActiveAlarm", "Alarm", "Box", "Event", "Host", "LineEvent", "LineTotals", "Message", "Quality", "QualitySummary",
-    "Status", "Switch", "Track", "TrackEnd", "TrackStart", "Tracks", "ZoneEvent",
+    "StateEvent", "Status", "StoredEvent", "Switch", "Track", "TrackEnd", "TrackStart", "Tracks", "ZoneEvent",
 ]  # fmt: skip

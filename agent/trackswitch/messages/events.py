@@ -14,7 +14,18 @@ class _Event(Header, kw_only=True, tag_field="type"):
     pts: float | None = None
 
 
-class Switch(_Event, kw_only=True, tag="switch"):
+class _StoredEvent(_Event, kw_only=True):
+    serial: int | None = None
+    """Its place in the box's history: it rises, with gaps, and never repeats. None if it could not be stored."""
+
+
+class StateEvent(_StoredEvent, kw_only=True, tag="state"):
+    state: str
+    reason: str | None = None
+    detail: str | None = None
+
+
+class Switch(_StoredEvent, kw_only=True, tag="switch"):
     from_: str = field(name="from")
     to: str
     reason: str
@@ -24,33 +35,39 @@ class Switch(_Event, kw_only=True, tag="switch"):
 class _TrackEvent(_Event, kw_only=True):
     id: int
     label: str
+    box: Box
 
 
 class TrackStart(_TrackEvent, kw_only=True, tag="track_start"):
-    box: Box
+    pass
 
 
 class TrackEnd(_TrackEvent, kw_only=True, tag="track_end"):
-    box: Box
+    pass
 
 
-class Alarm(_Event, kw_only=True, tag="alarm"):
+class Alarm(_StoredEvent, kw_only=True, tag="alarm"):
     name: str
     active: bool
     detail: str
 
 
-class ZoneEvent(_TrackEvent, kw_only=True, tag="zone"):
+class ZoneEvent(_StoredEvent, kw_only=True, tag="zone"):
+    id: int
+    label: str
     name: str
     action: str
     """`enter`, `dwell` or `leave`."""
     dwell_s: float
 
 
-class LineEvent(_TrackEvent, kw_only=True, tag="line"):
+class LineEvent(_StoredEvent, kw_only=True, tag="line"):
+    id: int
+    label: str
     name: str
     direction: str
     total: int
 
 
-Event = Switch | TrackStart | TrackEnd | Alarm | ZoneEvent | LineEvent
+StoredEvent = Switch | Alarm | ZoneEvent | LineEvent | StateEvent
+Event = StoredEvent | TrackStart | TrackEnd

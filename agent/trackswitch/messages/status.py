@@ -73,6 +73,8 @@ class Host(Header, kw_only=True):
     """The last reload's result: `ok`, or why the new config was refused."""
     load: float
     """Cores that the daemon is using."""
+    history: str | None = None
+    """What is wrong with the box's history, if anything."""
 
 
 class Preview(Header, kw_only=True):

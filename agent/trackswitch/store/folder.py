@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hmac
 import logging
+import math
 import secrets
 import threading
 import time
@@ -17,6 +18,7 @@ import msgspec
 from trackswitch.analytics.monitor import Monitor
 from trackswitch.messages import LineTotals
 from trackswitch.store import formats
+from trackswitch.store.box_history import BoxHistory
 from trackswitch.store.files import write_private
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,8 @@ File = TypeVar("File")
 
 BASELINE_EVERY_S = 600.0
 """The baseline drifts slowly, and an edge box's flash wears."""
+TOTALS_EVERY_S = 60.0
+"""While the history holds the crossings in between."""
 
 
 @dataclass(slots=True)
@@ -33,13 +37,15 @@ class _Saved:
     baseline_at: float
     unread: set[str] = field(default_factory=set)
     """`lines` or `normal`, while that file is there but cannot be read. It is not written until it has been."""
+    serial: int | None = None
+    totals_at: float = -math.inf
 
 
 class StateFolder:
     """Trouble with the folder is logged once and never stops a camera."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, history: BoxHistory | None = None) -> None:
+        self.path, self._history = path, history
         self._lock = threading.Lock()
         self._saved: dict[str, _Saved] = {}
         self._failing = False
@@ -64,21 +70,44 @@ class StateFolder:
             for error in self._catch_up(key, monitor, saved):
                 log.warning("a state file cannot be read, so it is left as it is and tried again: %s", error)
 
-    def save(self, key: str, monitor: Monitor, final: bool = False) -> None:
-        """Writes whatever is due. Call it about once a second, off the frame's path."""
+    def save(self, key: str, monitor: Monitor, final: bool = False, settle: Callable[[], None] = lambda: None) -> None:
+        """Writes whatever is due. Call it about once a second, off the frame's path.
+
+        `settle` returns once the history has all that was counted, so that the totals are never ahead of it.
+        """
         with self._lock:
             now = time.monotonic()
             saved = self._saved.setdefault(key, _Saved({}, 0, now))
             self._catch_up(key, monitor, saved)
+            serial = self._history.serial if self._history and not self._history.failing else None
             totals, revision = monitor.copy_totals(), monitor.baseline_revision
-            due = totals != saved.totals and "lines" not in saved.unread
-            if due and self._write(f"{key}.lines.json", formats.TotalsFile(1, totals)):
-                saved.totals = totals
+            can_wait = serial and saved.serial and not final and totals.keys() == saved.totals.keys()
+            if totals != saved.totals and not (can_wait and now - saved.totals_at < TOTALS_EVERY_S):
+                settle()
+                self._write_totals(key, saved, totals, serial)
             due = final or revision != saved.revision or now - saved.baseline_at > BASELINE_EVERY_S
             if due and "normal" not in saved.unread:
                 baseline = monitor.copy_baseline()
                 if not baseline.views or self._write(f"{key}.normal.json", formats.BaselineFile(1, baseline)):
                     saved.revision, saved.baseline_at = revision, now
+
+    def begin_counting(self, key: str) -> None:
+        """Call before a camera's first crossing, so that its file says from where to read the history."""
+        with self._lock:
+            if (saved := self._saved[key]).serial is None and self._history and (serial := self._history.serial):
+                self._write_totals(key, saved, saved.totals, serial)
+
+    def _write_totals(self, key: str, saved: _Saved, totals: dict[str, LineTotals], serial: int | None) -> None:
+        serial = serial or saved.serial
+        if "lines" not in saved.unread and self._write(f"{key}.lines.json", formats.TotalsFile(1, totals, serial)):
+            saved.totals, saved.serial, saved.totals_at = totals, serial, time.monotonic()
+
+    def _brought_up_to_date(self, key: str, file: formats.TotalsFile) -> dict[str, LineTotals]:
+        lines = _added(file.lines, {})
+        for crossing in self._history.crossings(key, file.serial) if self._history and file.serial else ():
+            totals = lines.setdefault(crossing.name, LineTotals({}, crossing.time)).totals
+            totals[crossing.direction] = max(totals.get(crossing.direction, 0), crossing.total)
+        return lines
 
     def _catch_up(self, key: str, monitor: Monitor, saved: _Saved) -> list[OSError]:
         """Reads what is still unread, and adds what was counted meanwhile. Gives the errors that remain."""
@@ -87,8 +116,9 @@ class StateFolder:
             path = self.path / f"{key}.{kind}.json"
             try:
                 if kind == "lines" and (totals := self._read(path, formats.decode_totals)):
-                    saved.totals = totals.lines
-                    monitor.restore(monitor.copy_baseline(), _added(totals.lines, monitor.copy_totals()))
+                    saved.totals, saved.serial = totals.lines, totals.serial
+                    lines = self._brought_up_to_date(key, totals)
+                    monitor.restore(monitor.copy_baseline(), _added(lines, monitor.copy_totals()))
                 elif kind == "normal" and (baseline := self._read(path, formats.decode_baseline)):
                     monitor.restore(baseline.baseline, monitor.copy_totals())
                 saved.unread.remove(kind)

@@ -12,6 +12,8 @@ from trackswitch.messages import LineTotals
 class TotalsFile(msgspec.Struct):
     version: Literal[1]
     lines: dict[str, LineTotals]
+    serial: int | None = None
+    """The history has the crossings since this serial, which the totals may lack."""
 
 
 class BaselineFile(msgspec.Struct):

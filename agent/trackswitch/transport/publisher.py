@@ -1,15 +1,19 @@
 """The one thread that owns the daemon's sockets."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
+from typing import Protocol
 
+import msgspec
 import zmq
 
 from trackswitch.config.endpoints import Route
-from trackswitch.messages import Host, Message, Status, wire
+from trackswitch.messages import Event, Host, Message, Status, wire
+from trackswitch.messages.history import BATCHES, REPLAY, Batch
 from trackswitch.messages.status import Preview
 from trackswitch.transport.connector import MAINTAIN_S
 from trackswitch.transport.error_log import ErrorLog
@@ -17,8 +21,15 @@ from trackswitch.transport.mailbox import Mailbox
 from trackswitch.transport.publish_socket import PublishSocket
 
 LINGER_S = 0.3
+MAX_REPLAYS = 64
 RESEND_GAP_S = 0.05
 """The least time between two repeats of `status` for new subscribers, however many there are."""
+
+
+class Forwarded(Protocol):
+    def remind(self) -> None: ...
+
+    def replay(self, stream: str, after: int) -> Future[Batch] | None: ...
 
 
 class Publisher:
@@ -27,6 +38,9 @@ class Publisher:
     def __init__(self, host: str | None, clock: Callable[[], float] = time.time) -> None:
         self._stamper, self._clock = wire.Stamper(host), clock
         self.host = self._stamper.host
+        self.forwards: Forwarded | None = None
+        """The history that subscribers may resume from."""
+        self._replaying: set[bytes] = set()
         self._sockets: dict[Route, PublishSocket] = {}
         self._latest: dict[bytes, Status | Host] = {}
         self._new_topics: set[bytes] = set()
@@ -48,6 +62,16 @@ class Publisher:
 
     def send(self, camera: str | None, messages: Sequence[Message], when: float | None = None) -> None:
         self._mailbox.post(partial(self._publish, camera, messages, when))
+
+    def stamp(self, event: wire.AnyMessage, camera: str, when: float | None) -> wire.AnyMessage:
+        """For an event that is published later. Whoever stamps a camera's events does so for all, one at a time."""
+        return self._stamper.stamp(event, camera, self._clock() if when is None else when)
+
+    def send_stamped(self, event: Event) -> None:
+        self._mailbox.post(partial(self._deliver, event))
+
+    def send_batch(self, batch: Batch) -> None:
+        self._mailbox.post(partial(self._deliver_batch, BATCHES, batch))
 
     def wants_preview(self, camera: str) -> bool:
         topic = f"preview/{self.host}/{camera}/".encode()
@@ -82,8 +106,8 @@ class Publisher:
         ready = dict(self._poller.poll(round(1000 * (RESEND_GAP_S if self._new_topics else MAINTAIN_S))))
         for publish_socket in self._sockets.values():
             with self._errors:
-                if publish_socket.socket in ready and (topic := publish_socket.read_subscription()) is not None:
-                    self._new_topics.add(topic)
+                for topic in publish_socket.read_subscriptions() if publish_socket.socket in ready else ():
+                    self._subscribed(publish_socket, topic)
         for work in self._mailbox.take() if self._mailbox.fileno in ready else ():
             with self._errors:
                 work()
@@ -96,9 +120,32 @@ class Publisher:
                 with self._errors:
                     publish_socket.maintain()
 
+    def _subscribed(self, publish_socket: PublishSocket, topic: bytes) -> None:
+        if not (request := re.fullmatch(REPLAY + rb"(\w+)/(\d{1,18})/", topic)):
+            self._new_topics.add(topic)
+        elif self.forwards and "event" in publish_socket.kinds and topic not in self._replaying:
+            room = len(self._replaying) < MAX_REPLAYS
+            if room and (answer := self.forwards.replay(request[1].decode(), int(request[2]))):
+                self._replaying.add(topic)
+                answer.add_done_callback(lambda _: self._mailbox.post(partial(self._replayed, topic, answer)))
+
+    def _replayed(self, topic: bytes, answer: Future[Batch]) -> None:
+        """A subscriber that gets no answer asks again."""
+        self._replaying.remove(topic)
+        if not answer.exception():
+            self._deliver_batch(topic, answer.result())
+
+    def _deliver_batch(self, topic: bytes, batch: Batch) -> None:
+        body = msgspec.json.encode(batch)
+        for publish_socket in self._sockets.values():
+            if "event" in publish_socket.kinds:
+                publish_socket.send(topic, body)
+
     def _resend_latest(self) -> None:
         """A repeat reaches the old subscribers too, so it is a new message with the next `seq`."""
         wanted, self._new_topics, self._resent_at = tuple(self._new_topics), set(), self.progress_at
+        if self.forwards and BATCHES in wanted:
+            self.forwards.remind()
         for topic, message in list(self._latest.items()):
             if topic.startswith(wanted):
                 self._publish(message.camera, [message], None)
