@@ -1,9 +1,5 @@
 """The page and its data. The page polls, so a slow or stuck browser holds nothing here."""
 
-import functools
-import gzip
-import importlib.util
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -18,9 +14,6 @@ from starlette.staticfiles import StaticFiles
 from trackswitch.dashboard.feed import Feed
 from trackswitch.dashboard.fleet import Key
 from trackswitch.dashboard.guard import STATIC
-from trackswitch.errors import TrackswitchError
-
-SCRIPT = "text/javascript"
 
 
 def make_app(feed: Feed) -> Starlette:
@@ -47,35 +40,14 @@ def make_app(feed: Feed) -> Starlette:
             }
         )
 
-    def plotly(request: Request) -> Response:
-        headers = {"cache-control": "private, max-age=86400", "vary": "accept-encoding"}
-        if "gzip" in request.headers.get("accept-encoding", ""):
-            return Response(_zipped(library), headers=headers | {"content-encoding": "gzip"}, media_type=SCRIPT)
-        return FileResponse(library, headers=headers, media_type=SCRIPT)
-
-    library = _plotly()
     routes = [
         Route("/", page),
         Route("/api/overview", overview),
         Route("/api/camera", camera),
         Route("/api/picture", picture),
         Mount("/static", StaticFiles(directory=STATIC)),
-        Route("/plotly.js", plotly),
     ]
     return Starlette(routes=routes, middleware=[Middleware(GZipMiddleware, compresslevel=1)])
-
-
-def _plotly() -> Path:
-    """The chart library's JavaScript, found without importing its Python."""
-    spec = importlib.util.find_spec("plotly")
-    if spec is None or spec.origin is None:
-        raise TrackswitchError("the dashboard needs plotly: install trackswitch again, with its dependencies")
-    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
-
-
-@functools.cache
-def _zipped(path: Path) -> bytes:
-    return gzip.compress(path.read_bytes(), 3)
 
 
 def _key(request: Request) -> Key:

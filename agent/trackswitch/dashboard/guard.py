@@ -20,8 +20,7 @@ STATIC = Path(__file__).parent / "static"
 PUBLIC = {"/static/style.css", "/static/icon.svg"}
 MAX_FORM_BYTES = 4096
 HEADERS = {
-    # Plotly writes its own style sheet into the page.
-    "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
+    "content-security-policy": "default-src 'self'; img-src 'self' blob: data:; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "cross-origin-resource-policy": "same-origin",
     "referrer-policy": "same-origin",

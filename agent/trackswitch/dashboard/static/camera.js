@@ -12,7 +12,7 @@ export function openCamera(root, key, signal) {
   setText(part(".title .host"), key.host ?? "");
   const stage = new Stage(part(".stage"), signal);
   const editor = new Editor(part(".view"), stage, key.camera, signal);
-  const charts = new Charts(part(".predicted .chart"), part(".charts"), signal);
+  const charts = new Charts(part(".predicted .chart"), part(".charts"));
   choose(root.querySelectorAll("[data-span]"), ({ span }) => charts.setSpan(Number(span)));
 
   repeat(80, signal, async () => {
