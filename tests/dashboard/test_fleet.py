@@ -2,10 +2,11 @@ import tracemalloc
 
 from support.browser import live_status
 from trackswitch.dashboard import fleet as fleets
-from trackswitch.dashboard import history
 from trackswitch.dashboard.fleet import Fleet
 from trackswitch.dashboard.picture import Picture
-from trackswitch.messages import ActiveAlarm, Alarm, Switch, Track, Tracks
+from trackswitch.dashboard.series import Series
+from trackswitch.dashboard.timeline import timeline
+from trackswitch.messages import ActiveAlarm, Alarm, Track, Tracks
 
 
 def alarms(*names):
@@ -37,26 +38,38 @@ def test_a_camera_that_leaves_the_config_goes_but_a_silent_box_stays():
     for host, camera in (("box", "kept"), ("box", "told"), ("box", "untold"), ("quiet", "far")):
         fleet.hear(live_status(host=host, camera=camera), 0)
     fleet.hear(live_status(host="box", camera="told", state="ended", reason="removed"), 1)
-    fleet.hear(live_status(host="box", camera="kept"), 100)
+    for now in range(101):
+        fleet.hear(live_status(host="box", camera="kept"), now)
     fleet.forget_removed()
     assert states(fleet, 100) == [("far", "silent", "down"), ("kept", "live", "ok")]
 
 
+def test_a_box_that_returns_has_time_to_mention_each_camera():
+    fleet = Fleet()
+    for camera in ("a", "b"):
+        fleet.recall(live_status(host="box", camera=camera), 0, 0)
+    assert states(fleet, 0) == [("a", "silent", "down"), ("b", "silent", "down")]
+    fleet.hear(live_status(host="box", camera="a"), 1000)
+    fleet.forget_removed()
+    assert len(fleet.cameras) == 2
+    assert not fleet.forget_box("box", 1001), "it is not silent"
+    assert fleet.forget_box("box", 1010)
+    assert fleet.overview(1010) == {"tiles": [], "boxes": []}
+
+
 def test_status_repairs_missed_alarm_events_and_repeats_none():
-    timeline = history.Timeline()
-    timeline.event(Alarm(name="ImageTooDark", active=True, detail=""), 0)
-    timeline.status(live_status(), 0.1)
-    timeline.status(live_status(alarms=alarms("ImageTooDark")), 5)
-    timeline.status(live_status(alarms=alarms("ImageFrozen")), 60)
-    assert [(entry.type, entry.name) for entry in timeline.entries] == [
-        ("raised", "ImageTooDark"),
-        ("cleared", "ImageTooDark"),
-        ("raised", "ImageFrozen"),
-    ]
+    def shown(**status):
+        dark = Alarm(name="ImageTooDark", active=True, detail="", time=10)
+        return [(item.type, item.name) for item in timeline([dark], live_status(**status))]
+
+    raised, cleared = ("raised", "ImageTooDark"), ("cleared", "ImageTooDark")
+    assert shown(time=9.9) == shown(time=15, alarms=alarms("ImageTooDark")) == [raised]
+    assert shown(time=60, alarms=alarms("ImageFrozen")) == [raised, cleared, ("raised", "ImageFrozen")]
+    assert shown(time=60, run="next") == [raised, cleared, ("restart", "Daemon restarted")]
 
 
 def test_the_charts_get_only_new_rows_and_at_most_half_an_hour():
-    series = history.Series()
+    series = Series()
     for second in range(2000):
         series.add(second, live_status().quality)
     assert series.after(0)["times"] == list(range(200, 2000))
@@ -83,8 +96,7 @@ def test_memory_stops_growing_however_much_is_heard(monkeypatch):
     for number in range(120):
         where = {"host": f"box{number}", "camera": "door"}
         fleet.hear(live_status(**where), number)
-        for _ in range(150):
-            fleet.hear(Switch(from_="cc", to="ms", reason="", detail="why " * number * 5, **where), number)
+        fleet.changed.clear()
         fleet.forget_removed()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()

@@ -9,6 +9,7 @@ import pytest
 from support.browser import Box, live_status
 from support.rtsp import wait_until
 from trackswitch.dashboard import feed as feeds
+from trackswitch.dashboard.archive import Archive
 from trackswitch.dashboard.feed import TOPICS, Feed
 from trackswitch.dashboard.server import ServerSettings, serve
 from trackswitch.errors import TrackswitchError
@@ -24,7 +25,8 @@ def served(**options):
         Box("box") as box,
         settings.listen() as listener,
         Subscriber(box.endpoint, topics=TOPICS) as messages,
-        Feed(messages) as feed,
+        Archive() as history,
+        Feed(messages, history) as feed,
         serve(feed, settings, listener) as address,
     ):
 

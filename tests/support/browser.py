@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import zmq
 from playwright.sync_api import sync_playwright
@@ -29,13 +30,19 @@ def chromium():
 def dashboard(*words, env=None):
     """Gives the process and the page's address."""
     command = [sys.executable, "-m", "trackswitch", "dashboard", *map(str, words), "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | (env or {})) as process:
+    with (
+        tempfile.TemporaryDirectory() as state,
+        subprocess.Popen(
+            command, stderr=subprocess.PIPE, text=True, env=os.environ | {"STATE_DIRECTORY": state} | (env or {})
+        ) as process,
+    ):
         try:
             line = process.stderr.readline()
             assert line.startswith("The dashboard is at "), line
             yield process, line.split()[-1]
         finally:
             process.kill()
+            process.wait()
 
 
 def live_status(**fields):

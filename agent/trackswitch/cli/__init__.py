@@ -18,6 +18,8 @@ COMMANDS = {
     "run": "Track live cameras and publish over ZeroMQ.",
     "track": "Track a recording and write MOTChallenge rows.",
     "watch": "Print what a daemon publishes.",
+    "events": "Print the alarms and other events that a box has stored.",
+    "counts": "Print hourly or daily counts as CSV.",
     "dashboard": "Serve a web page that shows one daemon or many.",
     "check": "Validate a config, compile the kernels and probe each camera.",
     "models": "List the named detectors, or fetch some for a box with no network.",

@@ -1,11 +1,8 @@
 from pathlib import Path
 
 from trackswitch.config import state_folder
-from trackswitch.config.state import default_folder
+from trackswitch.config.state import SERVICE_FOLDER, default_folder
 from trackswitch.store.control import request_accept
-
-SERVICE_FOLDER = Path("/var/lib/trackswitch")
-"""Where the systemd unit and the container keep their state."""
 
 
 def command(camera: str, /, *, config: Path | None = None, state: Path | None = None) -> None:

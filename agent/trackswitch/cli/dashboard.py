@@ -9,10 +9,16 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from trackswitch.cli.subscribing import SubscriberOptions
+from trackswitch.config.checked import checked
 from trackswitch.config.endpoints import DEFAULT_PREVIEW
+from trackswitch.config.history import HistorySettings
+from trackswitch.config.state import default_folder
+from trackswitch.dashboard.archive import Archive
 from trackswitch.dashboard.feed import TOPICS, Feed
 from trackswitch.dashboard.server import DEFAULT_LISTEN, ServerSettings, serve
 from trackswitch.subscribe import Subscriber
+
+KEPT = HistorySettings()
 
 
 def command(
@@ -22,6 +28,10 @@ def command(
     preview_bind: tuple[str, ...] = (),
     token_file: Path | None = None,
     allow_host: tuple[str, ...] = (),
+    state: Path | None = None,
+    event_days: float = KEPT.event_days,
+    count_days: float = KEPT.count_days,
+    max_mb: float = KEPT.max_mb,
     connection: SubscriberOptions | None = None,
 ) -> None:
     """Serve a web page that shows one daemon or many.
@@ -40,7 +50,16 @@ def command(
         A file that holds the token which browsers must give. Or set TRACKSWITCH_TOKEN.
     allow_host
         Another name by which browsers reach the page, such as a proxy's. May be repeated.
+    state
+        The folder for the dashboard's own history, if it is not the default state folder.
+    event_days
+        How long events are kept.
+    count_days
+        How long hourly counts are kept.
+    max_mb
+        The history's greatest size. The oldest events go first.
     """
+    kept = checked(HistorySettings(event_days=event_days, count_days=count_days, max_mb=max_mb))
     connection = connection or SubscriberOptions()
     token = token_file.read_text("utf-8-sig", "replace") if token_file else os.environ.get("TRACKSWITCH_TOKEN") or None
     settings = ServerSettings.parse(listen, allow_host, token and token.strip())
@@ -51,11 +70,13 @@ def command(
         signal.signal(number, lambda *_: stop.set())
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(settings.listen())
-        messages = stack.enter_context(connection.open(endpoints, TOPICS))
+        history = Archive(state or default_folder(), listener.getsockname()[1], kept)
+        stack.enter_context(history)
+        messages = stack.enter_context(connection.open(endpoints, TOPICS, history.position()))
         previews = None
         if preview or preview_bind:
             previews = Subscriber(preview, bind=preview_bind, topics=(), access=connection.access, backlog=100)
             stack.enter_context(previews)
-        feed = stack.enter_context(Feed(messages, previews, len(set(endpoints))))
+        feed = stack.enter_context(Feed(messages, history, previews, len(set(endpoints))))
         print("The dashboard is at", stack.enter_context(serve(feed, settings, listener)), file=sys.stderr, flush=True)
         stop.wait()

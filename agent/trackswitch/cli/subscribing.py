@@ -1,6 +1,6 @@
 """The options of the commands that subscribe."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,5 +25,7 @@ class SubscriberOptions:
     def access(self) -> Access:
         return Access(self.keys, self.key_name, self.insecure)
 
-    def open(self, endpoints: Sequence[str], topics: Iterable[str] = ("",)) -> Subscriber:
-        return Subscriber(endpoints, bind=self.bind, topics=topics, access=self.access)
+    def open(
+        self, endpoints: Sequence[str], topics: Iterable[str] = ("",), resume: Mapping[str, int] | None = None
+    ) -> Subscriber:
+        return Subscriber(endpoints, bind=self.bind, topics=topics, access=self.access, resume=resume)

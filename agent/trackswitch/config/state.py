@@ -4,6 +4,9 @@ import hashlib
 import os
 from pathlib import Path
 
+SERVICE_FOLDER = Path("/var/lib/trackswitch")
+"""Where the systemd unit and the container keep their state."""
+
 
 def default_folder() -> Path:
     if systemd := os.environ.get("STATE_DIRECTORY"):

@@ -11,8 +11,8 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from trackswitch.dashboard.archive import Key
 from trackswitch.dashboard.feed import Feed
-from trackswitch.dashboard.fleet import Key
 from trackswitch.dashboard.guard import STATIC
 
 
@@ -23,7 +23,10 @@ def make_app(feed: Feed) -> Starlette:
     async def overview(_: Request) -> Response:
         return _json(feed.overview())
 
-    async def camera(request: Request) -> Response:
+    async def forget_box(request: Request) -> Response:
+        return Response(status_code=204 if feed.forget_box(request.query_params.get("host", "")) else 409)
+
+    def camera(request: Request) -> Response:
         after = request.query_params.get("after", "")
         count = int(after) if after.isdecimal() and len(after) < 12 else 0
         return _json(feed.camera(_key(request), request.query_params.get("session", ""), count))
@@ -43,6 +46,7 @@ def make_app(feed: Feed) -> Starlette:
     routes = [
         Route("/", page),
         Route("/api/overview", overview),
+        Route("/api/box", forget_box, methods=["DELETE"]),
         Route("/api/camera", camera),
         Route("/api/picture", picture),
         Mount("/static", StaticFiles(directory=STATIC)),

@@ -9,31 +9,47 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any, Self
 
 import msgspec
 
-from trackswitch.dashboard.fleet import Fleet, Key
+from trackswitch.dashboard import timeline
+from trackswitch.dashboard.archive import Archive, Key
+from trackswitch.dashboard.fleet import Fleet
 from trackswitch.dashboard.picture import Picture
-from trackswitch.messages import Quality, Tracks, wire
+from trackswitch.messages import Host, Status, StoredEvent, Tracks, wire
+from trackswitch.messages.history import HOURS, Hour
 from trackswitch.messages.status import Preview
+from trackswitch.store.history import MAX_COMMIT
 from trackswitch.subscribe import Subscriber
 
-TOPICS = ("status/", "event/", "host/")
+TOPICS = ("status/", "event/", "host/", "hour/")
 LEASE_S = 6.0
+SAVE_S = 300.0
+"""How often it is saved that the cameras are still heard. A change is saved at once."""
 MAX_PICTURES = 64
 MAX_BODY, MAX_JPEG = 2**19, 2**21
 """Bytes. A larger message is passed over."""
 
 
 class Feed:
-    def __init__(self, messages: Subscriber, previews: Subscriber | None = None, expected: int = 0) -> None:
-        """`expected` is how many boxes should answer. The subscribers remain the caller's to close."""
+    def __init__(
+        self, messages: Subscriber, history: Archive, previews: Subscriber | None = None, expected: int = 0
+    ) -> None:
+        """`messages` resumes from the history's position, and `expected` is how many boxes should answer.
+
+        The subscribers and the history remain the caller's to close.
+        """
+        self.history = history
         self._subscribers = {"tracks": messages} | ({"preview": previews} if previews else {})
         self._expected = expected
         self._session = secrets.token_hex(4)
         self._lock, self._stop = threading.Lock(), threading.Event()
-        self._fleet = Fleet()
+        self._fleet, self._saved_at = Fleet(), time.monotonic()
+        self._saving: Future[None] | None = None
+        for heard, status in history.cameras():
+            self._fleet.recall(status, time.time() - heard, time.monotonic())
         self._pictures: dict[Key, Picture] = {}
         self._leases: dict[tuple[str, Key], float] = {}
         self._threads = [threading.Thread(target=self._listen, args=(messages, self._message), daemon=True)]
@@ -49,14 +65,20 @@ class Feed:
         self._stop.set()
         for thread in self._threads:
             thread.join()
+        self._save(time.monotonic(), everything=True)
 
     def overview(self) -> dict[str, Any]:
         with self._lock:
-            about = {"expected": self._expected, "previews": "preview" in self._subscribers}
+            about = {
+                "expected": self._expected,
+                "previews": "preview" in self._subscribers,
+                "history": self.history.problem,
+            }
             return self._fleet.overview(time.monotonic()) | about
 
     def camera(self, key: Key, session: str, after: int) -> dict[str, Any] | None:
         """Chart rows start from `after`, if the page's `session` shows that it counted them here."""
+        events = self.history.recent(key, timeline.LIMITS)
         with self._lock:
             if (camera := self._fleet.cameras.get(key)) is None:
                 return None
@@ -66,9 +88,16 @@ class Feed:
                 "tile": self._fleet.tile(key, time.monotonic()),
                 "status": camera.status,
                 "series": camera.series.after(after if session == ours else 0),
-                "timeline": list(camera.timeline.entries),
-                "counts": list(camera.timeline.counts),
+                "timeline": timeline.timeline(events, camera.status),
+                "counts": list(timeline.counts(events)),
             }
+
+    def forget_box(self, host: str) -> bool:
+        """Stops showing a silent box, until it is heard again. Its events are kept."""
+        with self._lock:
+            forgotten = self._fleet.forget_box(host, time.monotonic())
+            self._save(time.monotonic())
+        return forgotten
 
     def picture(self, key: Key, with_tracks: bool) -> tuple[tuple[int, bytes] | None, dict[str, Any] | None]:
         """The newest preview with its frame number, and the tracks to draw over it."""
@@ -96,14 +125,20 @@ class Feed:
                 if now - tidied > 1:
                     tidied = now
                     self._tidy(now)
+            self.history.watch()
+            if self.history.waiting >= MAX_COMMIT:  # catching up goes no faster than the disk
+                self.history.flush()
 
     def _message(self, parts: list[bytes], now: float) -> None:
-        message = wire.decode(parts[1])
+        is_hour = parts[0].startswith(HOURS)
+        message = msgspec.json.decode(parts[1], type=Hour) if is_hour else wire.decode(parts[1])
         if isinstance(message, Tracks):
             if picture := self._pictures.get((message.host, message.camera or "")):
                 picture.add_tracks(message, now)
-        elif not isinstance(message, Quality):
+        elif isinstance(message, Status | Host):
             self._fleet.hear(message, now)
+        elif isinstance(message, StoredEvent | Hour):
+            self.history.add(message, (parts[1], self._subscribers["tracks"].position))
 
     def _preview(self, parts: list[bytes], now: float) -> None:
         header = msgspec.json.decode(parts[1], type=Preview)
@@ -113,10 +148,18 @@ class Feed:
 
     def _tidy(self, now: float) -> None:
         self._fleet.forget_removed()
+        if not self._saving or self._saving.done():
+            self._save(now, everything=now - self._saved_at > SAVE_S or bool(self._saving and self._saving.exception()))
         for kind, key in [lease for lease, until in self._leases.items() if until < now]:
             del self._leases[kind, key]
             self._subscribers[kind].unsubscribe(_topic(kind, key))
         self._pictures = {key: self._pictures[key] for _, key in self._leases}
+
+    def _save(self, now: float, everything: bool = False) -> None:
+        if everything or self._fleet.changed:
+            known = {key: (time.time() - (now - c.heard), c.status) for key, c in self._fleet.cameras.items()}
+            self._saving = self.history.keep_cameras(known, known if everything else self._fleet.changed)
+            self._fleet.changed, self._saved_at = set(), now if everything else self._saved_at
 
 
 def _topic(kind: str, key: Key) -> str:

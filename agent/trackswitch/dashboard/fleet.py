@@ -5,11 +5,10 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from trackswitch.dashboard.history import Series, Timeline
-from trackswitch.messages import Event, Host, Status
+from trackswitch.dashboard.archive import Key
+from trackswitch.dashboard.series import Series
+from trackswitch.messages import Host, Status
 
-Key = tuple[str, str]
-"""Host and camera."""
 SILENT_S = 5.0
 REMOVED_S = 30.0
 """A camera that a live box has not mentioned for this long has left its config."""
@@ -24,12 +23,13 @@ class Camera:
     status: Status
     heard: float
     series: Series = field(default_factory=Series)
-    timeline: Timeline = field(default_factory=Timeline)
 
 
 @dataclass(slots=True)
 class Box:
     heard: float
+    returned: float
+    """When it was first heard after a silence."""
     about: Host | None = None
 
 
@@ -37,25 +37,39 @@ class Fleet:
     def __init__(self) -> None:
         self.cameras: dict[Key, Camera] = {}
         """The longest unheard first."""
+        self.changed: set[Key] = set()
+        """Those that came, went, or changed their state or alarms. Whoever saves them empties it."""
         self._boxes: dict[str, Box] = {}
 
-    def hear(self, message: Status | Host | Event, now: float) -> None:
-        key = message.host, message.camera or ""
+    def recall(self, status: Status, age_s: float, now: float) -> None:
+        """A camera from before a restart. It is silent until it is heard again."""
+        self._status((status.host, status.camera or ""), status, now - max(age_s, SILENT_S + 1), charted=False)
+
+    def hear(self, message: Status | Host, now: float) -> None:
         if isinstance(message, Status):
-            self._status(key, message, now)
+            self._status(key := (message.host, message.camera or ""), message, now)
             if message.reason == "removed":
-                del self.cameras[key]
-        elif isinstance(message, Host):
-            if box := self._boxes.get(message.host):
-                box.about = message
-        elif camera := self.cameras.get(key):
-            camera.timeline.event(message, now)
+                self._drop([key])
+        elif box := self._boxes.get(message.host):
+            box.about = message
 
     def forget_removed(self) -> None:
-        self.cameras = {
-            key: camera for key, camera in self.cameras.items() if self._boxes[key[0]].heard - camera.heard < REMOVED_S
-        }
-        self._boxes = {host: self._boxes[host] for host, _ in self.cameras}
+        """A box that has just returned is given time to mention each camera."""
+        boxes, cameras = self._boxes, self.cameras.items()
+        self._drop([k for k, c in cameras if boxes[k[0]].heard - max(c.heard, boxes[k[0]].returned) >= REMOVED_S])
+
+    def forget_box(self, host: str, now: float) -> bool:
+        """False unless that box is silent."""
+        if silent := host in self._boxes and _silence(self._boxes[host].heard, now) is not None:
+            self._drop([key for key in self.cameras if key[0] == host])
+        return silent
+
+    def _drop(self, keys: list[Key]) -> None:
+        for key in keys:
+            del self.cameras[key]
+            self.changed.add(key)
+        if keys:
+            self._boxes = {host: self._boxes[host] for host, _ in self.cameras}
 
     def overview(self, now: float) -> dict[str, Any]:
         tiles = [self.tile(key, now) for key in self.cameras]
@@ -87,16 +101,22 @@ class Fleet:
             "predicted": status.quality.predicted.get(status.tracker or "") if status.quality else None,
         }
 
-    def _status(self, key: Key, status: Status, now: float) -> None:
+    def _status(self, key: Key, status: Status, now: float, charted: bool = True) -> None:
+        if key not in self.cameras or _outline(self.cameras[key].status) != _outline(status):
+            self.changed.add(key)
         camera = self.cameras.pop(key) if key in self.cameras else Camera(status, now)
         self.cameras[key] = camera
         camera.status, camera.heard = status, now
-        camera.timeline.status(status, now)
-        if status.quality and status.state == "live":
+        if charted and status.quality and status.state == "live":
             camera.series.add(time.time(), status.quality)
-        self._boxes.setdefault(status.host, Box(now)).heard = now
+        box = self._boxes.setdefault(status.host, Box(now, now))
+        box.heard, box.returned = now, now if now - box.heard > SILENT_S else box.returned
         if len(self.cameras) > MAX_CAMERAS:
-            del self.cameras[next(iter(self.cameras))]
+            self._drop([next(iter(self.cameras))])
+
+
+def _outline(status: Status) -> object:
+    return status.state, status.reason, [alarm.name for alarm in status.alarms]
 
 
 def _natural(name: str) -> str:

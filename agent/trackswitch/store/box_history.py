@@ -110,7 +110,7 @@ class BoxHistory(History):
             if not isinstance(item, Hour):
                 pending.serial = serial = serial + 1
                 event = msgspec.structs.replace(item, serial=serial)
-                body = self._insert_event(db, event, serial, self._stream, pending.context)
+                self._insert_event(db, event, body := wire.encode(event), serial, self._stream, pending.context)
                 self._items.append((serial, wire.topic(event).decode(), msgspec.Raw(body)))
             if more := item if isinstance(item, Hour) else self._counted(item):
                 if (key := (more.start, more.host, more.camera)) not in hours:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from trackswitch.config.history import HistorySettings
-from trackswitch.messages import StoredEvent, wire
+from trackswitch.messages import StoredEvent
 from trackswitch.messages.history import Hour
 from trackswitch.store.database import Database, is_damage, open_to_read
 from trackswitch.store.retention import prune
@@ -166,10 +166,14 @@ class History:
             db.executescript(schema)
 
     def _insert_event(
-        self, db: sqlite3.Connection, event: StoredEvent, id: int | None, stream: str | None, state_key: str | None
-    ) -> bytes:
-        """Gives its body."""
-        body = wire.encode(event)
+        self,
+        db: sqlite3.Connection,
+        event: StoredEvent,
+        body: bytes,
+        id: int | None = None,
+        stream: str | None = None,
+        state_key: str | None = None,
+    ) -> None:
         row = id, stream, event.time, event.host, event.camera, event.__struct_config__.tag, state_key, body.decode()
         inserted = db.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         for listener in self._listeners if inserted.rowcount else ():
@@ -180,7 +184,6 @@ class History:
                     raise
                 with self._errors:
                     raise
-        return body
 
     def _run(self) -> None:
         closing = False

@@ -20,7 +20,7 @@ def hour_at(when: float, zone: tzinfo | None) -> tuple[int, int]:
     """The start of the site's hour that holds `when`, and the site's offset from UTC, which may be 5:45."""
     offset = local(when, zone).utcoffset()
     offset_s = round(offset.total_seconds()) if offset else 0
-    return int(when - (when + offset_s) % HOUR_S + 0.5), offset_s
+    return int((when + offset_s) // HOUR_S * HOUR_S - offset_s), offset_s
 
 
 def read_hours(db: sqlite3.Connection, where: str, *values: object) -> list[Hour]:
@@ -39,9 +39,3 @@ def write_hour(db: sqlite3.Connection, hour: Hour, stream: str | None) -> None:
     *plain, lines, zones = msgspec.structs.astuple(hour)
     row = (*plain, msgspec.json.encode(lines).decode(), msgspec.json.encode(zones).decode(), stream)
     db.execute(f"REPLACE INTO hours ({_COLUMNS}, stream) VALUES ({', '.join('?' * len(row))})", row)
-
-
-def latest_hours(db: sqlite3.Connection, after: float, before: float) -> list[Hour]:
-    """Each camera's last hour that starts in that span."""
-    latest = "SELECT max(start), host, camera FROM hours WHERE start > ? AND start < ? GROUP BY host, camera"
-    return read_hours(db, f"(start, host, camera) IN ({latest})", after, before)

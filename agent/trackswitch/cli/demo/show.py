@@ -17,6 +17,7 @@ from trackswitch.cli.demo.cameras import MAIN, RATE, Simulated, cameras
 from trackswitch.cli.demo.streams import streaming
 from trackswitch.config.endpoints import DEFAULT_ENDPOINT, DEFAULT_PREVIEW
 from trackswitch.daemon import Daemon
+from trackswitch.dashboard.archive import Archive
 from trackswitch.dashboard.feed import TOPICS, Feed
 from trackswitch.dashboard.server import DEFAULT_LISTEN, ServerSettings, serve
 from trackswitch.errors import TrackswitchError
@@ -75,9 +76,10 @@ def _dashboard(daemon: Daemon) -> Iterator[tuple[Feed, str]]:
     settings = ServerSettings.parse(_free(DEFAULT_LISTEN))
     with (
         settings.listen() as listener,
-        Subscriber(daemon.addresses, topics=TOPICS) as messages,
+        Archive() as history,
+        Subscriber(daemon.addresses, topics=TOPICS, resume={}) as messages,
         Subscriber(daemon.preview_addresses, topics=(), backlog=100) as previews,
-        Feed(messages, previews) as feed,
+        Feed(messages, history, previews) as feed,
         serve(feed, settings, listener) as address,
     ):
         yield feed, address

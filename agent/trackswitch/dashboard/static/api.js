@@ -8,6 +8,8 @@ export async function get(path, parameters = {}) {
   return response.json();
 }
 
+export const remove = (path, parameters) => fetch(`api/${path}?${new URLSearchParams(parameters)}`, { method: "DELETE" });
+
 /** Runs `step` until `signal` aborts, never two at once, so that a slow link lowers the rate and builds no queue. */
 export async function repeat(pauseMs, signal, step) {
   while (!signal.aborted) {

@@ -1,4 +1,4 @@
-import { get, jpegAddress, repeat } from "./api.js";
+import { get, jpegAddress, remove, repeat } from "./api.js";
 import { choose, element, notice, setText, show, template } from "./dom.js";
 import { SILENT_ADVICE, duration, headline, inTrouble, plural } from "./words.js";
 
@@ -99,13 +99,15 @@ async function thumbnail(node) {
   if (jpeg) node.parentNode?.classList.add("pictured");
 }
 
-function boxNotices({ boxes, expected }) {
+function boxNotices({ boxes, expected, history }) {
   const notices = boxes
     .filter((box) => box.silent_s !== null)
     .map((box) => ({ level: "down", title: `${box.host} is silent.`, text: `Nothing has come from it for ${duration(box.silent_s)}. ${SILENT_ADVICE}` }));
   for (const { host, about } of boxes) {
     if (about?.reload && about.reload !== "ok") notices.push({ level: "warning", title: `${host} refused its new config.`, text: about.reload });
+    if (about?.history) notices.push({ level: "warning", title: `${host} has trouble with its history:`, text: `${about.history}.` });
   }
+  if (history) notices.push({ level: "warning", title: "The dashboard has trouble with its history:", text: `${history}.` });
   if (boxes.length && boxes.length < expected) {
     const title = `${plural(boxes.length, "box has", "boxes have")} answered, from ${expected} endpoints.`;
     notices.push({ level: "warning", title, text: "The rest are down, lack a key, or share a host name." });
@@ -122,5 +124,8 @@ const boxRows = ({ boxes, tiles }) =>
 
 function boxRow({ host, level, rest }) {
   const state = element("span", { className: "pill", data: { level } }, level === "ok" ? "Online" : "Silent");
-  return element("tr", {}, ...[host, state, ...rest].map((cell) => element("td", {}, cell)));
+  const onclick = () => confirm(`Remove ${host}? Its events are kept, and it comes back if it is heard again.`) && remove("box", { host });
+  const button = level === "ok" ? null : element("button", { onclick, ariaLabel: `Remove ${host}` }, "Remove");
+  const cells = [[host], [state, " ", button], ...rest.map((cell) => [cell])];
+  return element("tr", {}, ...cells.map((parts) => element("td", {}, ...parts)));
 }

@@ -2,12 +2,12 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Mapping
 
 from trackswitch.lab.bench.summary import Summary
 from trackswitch.lab.distortions.versions import REFERENCE
 from trackswitch.lab.scoring.files import TITLES
+from trackswitch.store.rows import as_text
 
 
 def results_csv(summary: Summary) -> str:
@@ -71,10 +71,6 @@ def as_csv(rows: Iterable[Mapping[str, object]]) -> str:
 
 
 def _cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
     if isinstance(value, float):
         return f"{value:.6f}".rstrip("0").rstrip(".")
-    if isinstance(value, str):
-        # Where a spreadsheet splits on semicolons or tabs, a cell can start in the middle of ours.
-        return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[-=+@])", r"\1'", value)
-    return value
+    return as_text(value) if isinstance(value, str) else value
