@@ -26,7 +26,7 @@ from trackswitch.transport.connector import MAINTAIN_S
 from trackswitch.transport.error_log import ErrorLog
 from trackswitch.transport.link import Link
 from trackswitch.transport.mailbox import Mailbox
-from trackswitch.transport.resume import Resumer
+from trackswitch.transport.resume import Resumer, checked_position
 
 MAX_BYTES = 8 * 2**20
 Text = TypeVar("Text", bound=str | bytes)
@@ -81,8 +81,7 @@ class Subscriber:
         With `resume`, it also gets the stored events that it missed, once and in order. Give `{}` for all that the
         boxes hold, or the `position` at which an earlier subscriber stopped.
         """
-        if not all(type(key) is str and type(at) is int and 0 <= at < 10**18 for key, at in (resume or {}).items()):
-            raise TrackswitchError("`resume` takes {}, or the `position` of an earlier subscriber")
+        resume = None if resume is None else checked_position(resume)
         connect, bind = _listed(connect), _listed(bind)
         self._links: list[Link] = []
         self.addresses: list[str] = []

@@ -322,3 +322,19 @@ def test_totals_outlive_the_daemon_and_accept_reaches_it(configure):
     with Daemon(config) as again:
         assert again.cameras["door"].status.lines == counted
     assert sum(counted["middle"].totals.values()) >= 1
+
+
+def test_changes_of_state_are_stored_and_a_damaged_history_is_named(configure, tmp_path):
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state/history.sqlite").write_bytes(b"damaged " * 1000)
+    config = configure({"door": {}}, metrics={"listen": "127.0.0.1:0"})
+    with Daemon(config) as daemon, Recorder(daemon.addresses, resume={}) as heard:
+        heard.wait("host", where=lambda host: "damaged" in (host.history or ""))
+        heard.wait("event", where=lambda event: getattr(event, "state", "") == "live")
+        assert {"trackswitch_history_up 1.0", "trackswitch_history_damaged 1.0"} < {
+            *fetch(daemon, "/metrics")[1].split("\n")
+        }
+    with Daemon(config) as daemon, Recorder(daemon.addresses, resume={}) as heard:
+        heard.wait("event", where=lambda event: getattr(event, "reason", "") == "stopped")
+    states = [event.state for event in heard.of("event") if hasattr(event, "state")]
+    assert (states[:2], states[states.index("ended") - 1]) == (["connecting", "live"], "live")

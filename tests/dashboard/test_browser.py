@@ -9,10 +9,11 @@ from playwright.sync_api import expect
 
 from support.browser import DESKTOP, PHONE, Box, chromium, dashboard, live_status
 from support.daemons import CHEAP, DaemonProcess
+from support.history import Site
 from support.rtsp import free_port, wait_until
 from trackswitch import config
 from trackswitch.lab.simulator import Scene, Walker
-from trackswitch.messages import ActiveAlarm, LineTotals, Switch, Track, Tracks
+from trackswitch.messages import ActiveAlarm, Alarm, LineTotals, Switch, Track, Tracks
 
 MARKUP = '<img src=x onerror="window.hit=1">&amp;<b>'
 expect.set_options(timeout=60_000)
@@ -183,3 +184,27 @@ def test_200_cameras_from_10_boxes(page):
         expect(page.locator(".tile")).to_have_count(21)
         page.get_by_role("searchbox").fill("BOX7")
         expect(page.locator(".tile .name")).to_have_text(["cam7-13"])
+
+
+def test_a_missing_box_and_its_night_outlast_a_restart_until_it_is_removed(page, tmp_path):
+    words = "--state", tmp_path / "hub"
+    with Site(tmp_path) as site:
+        site.send(Alarm(name="ImageTooDark", active=True, detail="In the night."))
+        site.send(Alarm(name="ImageTooDark", active=False, detail=""), live_status())
+        with dashboard(*site.addresses, *words) as (server, address):
+            page.goto(f"{address}#host=box&camera=door")
+            expect(page.locator(".timeline")).to_contain_text("In the night.")
+            server.terminate()
+            server.wait(30)
+    with dashboard(*site.addresses, *words) as (server, address):
+        page.goto(f"{address}#host=box&camera=door")
+        expect(page.locator(".timeline li")).to_have_count(2)
+        page.goto(address)
+        expect(page.locator(".notice")).to_contain_text("box is silent")
+        expect(page).to_have_title("(1) trackswitch")
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.get_by_role("button", name="Remove box").click()
+        expect(page.get_by_text("Waiting for a daemon")).to_be_visible()
+    with dashboard(*site.addresses, *words) as (server, address):
+        page.goto(address)
+        expect(page.get_by_text("Waiting for a daemon")).to_be_visible()

@@ -100,3 +100,10 @@ def test_junk_is_passed_over_and_tracks_are_taken_only_while_someone_looks(monke
         ask("/api/picture?host=box&camera=door&tracks=1")
         box.wait_for("tracks/box/door/")
         box.wait_for("tracks/box/door/", subscribed=False)
+
+
+def test_two_dashboards_in_one_folder_keep_apart_whichever_starts_first(tmp_path):
+    for ports in ((8556, 8557), (8557, 8556)):
+        with Archive(tmp_path, ports[0]) as first, Archive(tmp_path, ports[1]) as second:
+            names = {port: archive.path.name for port, archive in zip(ports, (first, second), strict=True)}
+        assert names == {8556: "dashboard.sqlite", 8557: "dashboard-8557.sqlite"}

@@ -8,9 +8,11 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
+from typing import Annotated
 
 import msgspec
 
+from trackswitch.errors import TrackswitchError
 from trackswitch.messages.history import BATCHES, REPLAY, Batch
 
 ASK_AGAIN_S = 8.0
@@ -22,6 +24,13 @@ class _Event(msgspec.Struct, frozen=True):
     camera: str
     seq: int
     serial: int | msgspec.UnsetType | None = msgspec.UNSET
+
+
+def checked_position(position: Mapping[str, int]) -> dict[str, int]:
+    try:
+        return dict(msgspec.convert(position, dict[str, Annotated[int, msgspec.Meta(ge=0, lt=10**18)]]))
+    except msgspec.ValidationError:
+        raise TrackswitchError("`resume` takes {}, or the `position` of an earlier subscriber") from None
 
 
 class Resumer:
