@@ -192,11 +192,11 @@ def cpu_trial(folder, seconds, cameras):
 
     spent = defaultdict(float)
 
-    def timed(method):
+    def timed(method, sign):
         def run(*arguments, **options):
             began = time.thread_time()
             method(*arguments, **options)
-            spent[method] += time.thread_time() - began
+            spent[method.__qualname__] += sign * (time.thread_time() - began)
 
         return run
 
@@ -209,14 +209,22 @@ def cpu_trial(folder, seconds, cameras):
     tables = {f"cam{n}": {"source": str(clip), "loop": True} | shapes for n in range(cameras)}
     with contextlib.ExitStack() as stack:
         for owner, name in ((Outbox, "send"), (Uptime, "note"), (Uptime, "save"), (Publisher, "_deliver_batch")):
-            stack.enter_context(mock.patch.object(owner, name, timed(getattr(owner, name))))
+            stack.enter_context(mock.patch.object(owner, name, timed(getattr(owner, name), 1)))
+        stack.enter_context(mock.patch.object(Publisher, "send", timed(Publisher.send, -1)))  # it was always needed
         config = parse({"state": "state", "publish": [{"bind": "127.0.0.1:0"}], "cameras": tables}, folder)
         daemon = stack.enter_context(Daemon(config))
         before = used()
         time.sleep(seconds)
+        parts = {name: round(part, 3) for name, part in spent.items()}
         history_s, all_s, written = (b - a for a, b in zip(before, used(), strict=True))
     events = len(stored(folder / "state/history.sqlite"))
-    return {"share": history_s / all_s, "cores": all_s / seconds, "events": events, "written_kB": written // 1000}
+    return {
+        "share": history_s / all_s,
+        "cores": all_s / seconds,
+        "events": events,
+        "parts_s": parts,
+        "written_kB": written // 1000,
+    }
 
 
 def _run(trial, *arguments):

@@ -152,7 +152,7 @@ def test_age_and_size_take_the_oldest_events_with_their_pictures_and_leave_the_c
             site.cross(count, time=time.time() - days * 86_400)
         assert len(site.events()) == 1502
         site.history.configure(site.config)
-        wait_until(lambda: ask("PRAGMA page_count") * 4096 <= 1e6, "the file to shrink")
+        wait_until(lambda: ask("PRAGMA page_count") * ask("PRAGMA page_size") <= 1e6, "the file to shrink")
         totals = [event.total for event in site.events()]
         assert totals == list(range(totals[0], 1503))
         assert 200 < len(totals) == ask("SELECT count(*) FROM pictures")

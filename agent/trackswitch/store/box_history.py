@@ -73,12 +73,20 @@ class BoxHistory(History):
         super()._open(db)
         with db:
             db.execute("BEGIN IMMEDIATE")
-            serial = max(_counter(db), self._head.upto if self._head else 0, time.time_ns() // 10**6)
+            serial = max(self._last_serial(db), time.time_ns() // 10**6)
             db.execute("REPLACE INTO meta VALUES ('serial', ?)", (serial,))
             self._stream = self._own_stream(db, self._config.cameras)
             self._register(db)
         self._head = Batch(stream=self._stream, after=serial, upto=serial)
         self.remind()
+
+    def _last_serial(self, db: sqlite3.Connection) -> int:
+        """A counter of its own would be one more page to write at every commit."""
+        used = db.execute(
+            "SELECT (SELECT max(id) FROM events), (SELECT max(serial) FROM hours), "
+            "(SELECT value FROM meta WHERE key = 'serial')"
+        ).fetchone()
+        return max(self._head.upto if self._head else 0, *(int(serial or 0) for serial in used))
 
     def _own_stream(self, db: sqlite3.Connection, cameras: Collection[str]) -> str:
         """The one that it has, or one that had any of these cameras and that no running daemon holds, or a new one."""
@@ -104,7 +112,7 @@ class BoxHistory(History):
         db.execute("REPLACE INTO meta VALUES ('timezone', ?)", (config.timezone and config.timezone.key,))
 
     def _insert(self, db: sqlite3.Connection, batch: list[Pending]) -> None:
-        serial, hours, self._items = _counter(db), dict[tuple[int, str, str], Hour](), []
+        serial, hours, self._items = self._last_serial(db), dict[tuple[int, str, str], Hour](), []
         for pending in batch:
             item = pending.item
             if not isinstance(item, Hour):
@@ -121,7 +129,6 @@ class BoxHistory(History):
             hour.serial = serial = serial + 1
             write_hour(db, hour, self._stream)
             self._items.append(_item(hour))
-        db.execute("UPDATE meta SET value = ? WHERE key = 'serial'", (serial,))
 
     def _counted(self, event: StoredEvent) -> Hour | None:
         start, offset_s = hour_at(event.time, self.timezone)
@@ -147,10 +154,6 @@ class BoxHistory(History):
         items = sorted(items, key=lambda item: item[0])[:MAX_REPLAYED]
         upto = items[-1][0] if len(items) == MAX_REPLAYED else self._head.upto if self._head else after
         return Batch(stream=self._stream, after=after, upto=upto, items=items)
-
-
-def _counter(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT coalesce(max(value), 0) FROM meta WHERE key = 'serial'").fetchone()[0])
 
 
 def _item(hour: Hour) -> Item:

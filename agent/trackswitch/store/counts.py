@@ -3,11 +3,12 @@
 import csv
 import functools
 import io
+import itertools
 import math
 import sqlite3
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta, tzinfo
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 
@@ -25,7 +26,7 @@ MAX_GAP_S = 400 * DAY_S
 By = Literal["hour", "day"]
 
 
-class _Row(NamedTuple):
+class _Row(msgspec.Struct, gc=False):
     host: str
     camera: str
     start: int
@@ -45,16 +46,15 @@ def counts_csv(
     for start, end, cameras in _periods(db, selection, by, zone, now, "zones" if zones else "lines"):
         stamp, rows = local(start, zone).isoformat(), list[str]()
         for (host, camera), hours in sorted(cameras.items()):
-            if len(hours) == 1:
-                _, _, _, until, _, live_s, reliable_s, counts = hours[0]
-            else:
-                until, live_s, reliable_s, counts = _summed(hours, zones)
-            span_s = end - start if now >= end else max((until if now - until < UNSAVED_S else now) - start, 1e-3)
-            before, after = (
-                f"{stamp},{_cells(host, camera)},",
-                f",{_share(live_s / span_s)},{_share(reliable_s / span_s)}\n",
+            row = hours[0] if len(hours) == 1 else _summed(hours, zones)
+            span_s = (
+                end - start if now >= end else max((row.until if now - row.until < UNSAVED_S else now) - start, 1e-3)
             )
-            rows += before, (after + before).join(_zone_cells(counts, live_s) if zones else _line_cells(counts)), after
+            shares = f"{_share(round(1e4 * row.live_s / span_s))},{_share(round(1e4 * row.reliable_s / span_s))}\n"
+            if zones:
+                rows += _zone_rows(stamp, host, camera, row.counts, row.live_s, shares)
+            else:
+                rows += _line_rows(stamp, host, camera, row.counts, shares)
         yield "".join(rows)
 
 
@@ -66,7 +66,7 @@ def _periods(
     def select(start: str, since: float, until: float, rest: str = "") -> Iterator[_Row]:
         query = f"""SELECT host, camera, {start}, until, last, live_s, reliable_s, {column} FROM hours
             WHERE start >= ? AND start < ? AND {selection.where()} {rest}"""
-        return map(_Row._make, db.execute(query, (since, until, *selection.cameras * 2)).fetchall())
+        return itertools.starmap(_Row, db.execute(query, (since, until, *selection.cameras * 2)).fetchall())
 
     def first_hour(since: float) -> float:
         return next((row.start for row in select("start", since, math.inf, "ORDER BY start LIMIT 1")), math.inf)
@@ -75,12 +75,14 @@ def _periods(
     if when == math.inf:
         return
     when = _period_at(when, by, zone)[0]
-    latest = {row[:2]: row for row in select("max(start)", when - MAX_GAP_S, when, "GROUP BY host, camera")}
+    latest = {
+        (row.host, row.camera): row for row in select("max(start)", when - MAX_GAP_S, when, "GROUP BY host, camera")
+    }
     while when < selection.until:
         start, end = _period_at(when, by, zone)
         cameras: dict[tuple[str, str], list[_Row]] = {}
         for row in select("start", when, end):
-            cameras.setdefault(key := row[:2], []).append(row)
+            cameras.setdefault(key := (row.host, row.camera), []).append(row)
             latest[key] = row
         for key in latest.keys() - cameras.keys():
             if (row := latest[key]).last or start > min(now, row.start + MAX_GAP_S):
@@ -103,20 +105,14 @@ def _period_at(when: float, by: By, zone: tzinfo | None) -> tuple[int, int]:
     return start, end
 
 
-def _summed(hours: list[_Row], zones: bool) -> tuple[float, float, float, str]:
-    total = Hour(host="", camera="", start=0, offset_s=0)
+def _summed(hours: list[_Row], zones: bool) -> _Row:
+    total, part = (Hour(host="", camera="", start=0, offset_s=0) for _ in range(2))
     for row in hours:
-        hour = Hour(
-            host="", camera="", start=0, offset_s=0, until=row.until, live_s=row.live_s, reliable_s=row.reliable_s
-        )
-        hour.lines, hour.zones = ({}, _zones.decode(row.counts)) if zones else (_lines.decode(row.counts), {})
-        total.add(hour)
-    return (
-        total.until,
-        total.live_s,
-        total.reliable_s,
-        msgspec.json.encode(total.zones if zones else total.lines).decode(),
-    )
+        part.until, part.live_s, part.reliable_s = row.until, row.live_s, row.reliable_s
+        part.lines, part.zones = ({}, _zones.decode(row.counts)) if zones else (_lines.decode(row.counts), {})
+        total.add(part)
+    counts = msgspec.json.encode(total.zones if zones else total.lines).decode()
+    return _Row("", "", 0, total.until, 0, total.live_s, total.reliable_s, counts)
 
 
 _lines = msgspec.json.Decoder(dict[str, dict[str, dict[str, int]]])
@@ -130,25 +126,27 @@ def _zeroed(counts: str, column: str) -> str:
     return msgspec.json.encode(zeros).decode()
 
 
-def _line_cells(counts: str) -> list[str]:
+def _line_rows(stamp: str, host: str, camera: str, counts: str, shares: str) -> list[str]:
     """A direction with no crossing has one row, with no label. So has a camera with no line."""
     return [
-        f"{_cells(line, direction, label)},{count}"
-        for line, directions in _lines.decode(counts).items()
+        f"{stamp},{_cells(host, camera, line, direction, label)},{count},{shares}"
+        for line, directions in (_lines.decode(counts) or {"": {"": {}}}).items()
         for direction, labels in directions.items()
         for label, count in labels.items() or (("", 0),)
-    ] or [",,,0"]
+    ]
 
 
-def _zone_cells(counts: str, live_s: float) -> list[str]:
+def _zone_rows(stamp: str, host: str, camera: str, counts: str, live_s: float, shares: str) -> list[str]:
     return [
-        f"{_cells(name)},{zone.entries},{round(zone.object_s / live_s, 3) if live_s else 0:g},{zone.peak}"
-        for name, zone in _zones.decode(counts).items()
-    ] or [",0,0,0"]
+        f"{stamp},{_cells(host, camera, name)},{zone.entries},"
+        f"{round(zone.object_s / (live_s or 1), 3):g},{zone.peak},{shares}"
+        for name, zone in (_zones.decode(counts) or {"": Occupancy()}).items()
+    ]
 
 
-def _share(fraction: float) -> str:
-    return "1" if fraction >= 0.99995 else f"{round(fraction, 4):g}"
+@functools.lru_cache(16_384)
+def _share(ten_thousandths: int) -> str:
+    return f"{min(ten_thousandths / 1e4, 1):g}"
 
 
 @functools.lru_cache(16_384)

@@ -101,7 +101,9 @@ class History:
 
     def limit(self, settings: HistorySettings) -> None:
         """Nothing is deleted before the first call."""
-        self.settings, self._prune_at = settings, 0.0
+        with self._changed:
+            self.settings, self._prune_at = settings, 0.0
+            self._changed.notify()
 
     def add(self, item: StoredEvent | Hour, context: Any = None) -> None:
         with self._changed:
@@ -112,7 +114,8 @@ class History:
                 self.lost += 1
             if not isinstance(item, Hour):
                 self._unannounced.append((pending.number, time.monotonic(), item))
-            self._changed.notify()
+            if len(self._unstored) == 1 or self._failure:
+                self._changed.notify()
 
     @property
     def waiting(self) -> int:
@@ -190,7 +193,7 @@ class History:
         while not closing:
             with self._changed:
                 while not (self._jobs or self._closing) and (pause := self._next_work() - time.monotonic()) > 0:
-                    self._changed.wait(min(pause, 1))
+                    self._changed.wait(min(pause, PRUNE_S))
                 jobs, self._jobs, closing = self._jobs, deque(), self._closing
             with self._errors:
                 self._store(retry=closing)
