@@ -1,6 +1,6 @@
 # From the repository's root:
 #   docker buildx build -f deploy/Dockerfile --platform linux/amd64,linux/arm64 -t trackswitch .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
 RUN pip install --no-cache-dir "uv>=0.8,<1"
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
@@ -14,7 +14,7 @@ ARG MODELS=yolox-nano
 ARG TRACKSWITCH_MIRROR
 RUN /opt/trackswitch/bin/trackswitch models --system $MODELS
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 RUN useradd --system --uid 10001 --user-group --home-dir /nonexistent trackswitch \
     && install -d -o trackswitch -g trackswitch /var/cache/trackswitch /var/lib/trackswitch
 COPY --from=build /opt/trackswitch /opt/trackswitch

@@ -45,7 +45,7 @@ class Access:
     """A link that is silent for four of these is dropped and made again."""
 
 
-def _listed(given: Text | Iterable[Text]) -> list[Text]:
+def _listed[Text: str | bytes](given: Text | Iterable[Text]) -> list[Text]:
     """A lone string is a list of one, and not of its letters."""
     return cast("list[Text]", [given] if isinstance(given, str | bytes) else list(given))
 

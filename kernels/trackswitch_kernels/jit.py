@@ -51,7 +51,7 @@ class _Locator(caching.InTreeCacheLocator):
         return "0"
 
     @classmethod
-    def from_function(cls, py_func: Callable[..., Any], py_file: str) -> "_Locator":
+    def from_function(cls, py_func: Callable[..., Any], py_file: str) -> _Locator:
         return cls(py_func, py_file)
 
 
@@ -76,7 +76,7 @@ class _Cache(caching.FunctionCache):
             super().save_overload(sig, data)
 
 
-def _compiled(function: Function, nogil: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, nogil: bool) -> Function:
     """Compiled on first call, and cached. Floating-point sums may be reordered, so they vectorise."""
     fast = {"reassoc", "contract", "arcp", "nsz"}
     compiled = numba.njit(function, nogil=nogil, error_model="numpy", fastmath=fast, no_cfunc_wrapper=True)
@@ -84,17 +84,17 @@ def _compiled(function: Function, nogil: bool) -> Function:
     return cast(Function, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A pass over a whole picture. It releases the GIL."""
     return _compiled(function, nogil=True)
 
 
-def brief(function: Function) -> Function:
+def brief[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel of some microseconds. It keeps the GIL, as on a busy box getting that back takes far longer."""
     return _compiled(function, nogil=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that only kernels call. It is compiled into them."""
     return cast(
         Function,

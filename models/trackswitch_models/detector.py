@@ -162,7 +162,7 @@ class DetectorModel:
         try:
             stored = self._stored("names") or ()
             return [str(stored[index]) for index in range(len(stored))]
-        except (ValueError, SyntaxError, LookupError, TypeError):
+        except ValueError, SyntaxError, LookupError, TypeError:
             raise ModelError(f"{self._path}: its class names cannot be read; set detector_names") from None
 
     def _stored_sizes(self) -> Sequence[Size]:

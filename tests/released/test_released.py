@@ -36,7 +36,7 @@ def within(stored, read):
     if isinstance(stored, dict):
         return all(key in read and within(value, read[key]) for key, value in stored.items())
     if isinstance(stored, list):
-        return len(stored) == len(read) and all(map(within, stored, read))
+        return len(stored) == len(read) and all(map(within, stored, read, strict=False))
     return stored == read
 
 

@@ -17,6 +17,6 @@ def resolve_shape_classes(monitoring: Monitoring, labels: Labels) -> None:
     _resolve(monitoring.lines, "lines", labels)
 
 
-def _resolve(shapes: dict[str, ShapeT], kind: str, labels: Labels) -> None:
+def _resolve[ShapeT: Shape](shapes: dict[str, ShapeT], kind: str, labels: Labels) -> None:
     for name, shape in shapes.items():
         shapes[name] = replace(shape, classes=labels.resolve(shape.classes, f"{kind}.{name}.classes"))

@@ -10,7 +10,7 @@ from trackswitch_models.catalogue import Published
 Item = TypeVar("Item")
 
 
-def with_progress(items: Iterable[Item], total: int | None, description: str) -> Iterable[Item]:
+def with_progress[Item](items: Iterable[Item], total: int | None, description: str) -> Iterable[Item]:
     """Shows nothing, and costs nothing, unless standard error is a terminal."""
     if not sys.stderr.isatty():
         return items

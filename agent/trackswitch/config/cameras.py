@@ -47,7 +47,7 @@ def check_ca_file(path: str, where: str) -> None:
 
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
-    except (ssl.SSLError, ValueError):
+    except ssl.SSLError, ValueError:
         raise TrackswitchError(f'{where} holds no certificate in PEM form, which has "BEGIN CERTIFICATE"') from None
     except OSError as error:
         raise TrackswitchError(f"{where} cannot be read: {error.strerror}") from None

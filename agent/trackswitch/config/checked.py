@@ -9,7 +9,7 @@ from trackswitch.errors import TrackswitchError
 Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 
-def checked(settings: Settings) -> Settings:
+def checked[Settings: msgspec.Struct](settings: Settings) -> Settings:
     """A copy, with every value as its field declares it."""
     try:
         return msgspec.convert(msgspec.to_builtins(settings), type(settings))

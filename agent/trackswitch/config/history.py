@@ -22,7 +22,7 @@ def time_zone(name: str | None) -> zoneinfo.ZoneInfo | None:
     """None stands for the system's, as it does in `datetime`."""
     try:
         return None if name is None else zoneinfo.ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise TrackswitchError(
             f"the timezone {name[:64] if name else name!r} is not in this system's tzdata: write it as Europe/London"
         ) from None

@@ -58,7 +58,7 @@ def _read(path: Path) -> tuple[bytes, bytes]:
         public, secret = load_certificate(path)
     except OSError as error:
         raise TrackswitchError(f"{path}: {error.strerror or 'No such file'}") from None
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         public, secret = b"", None
     if not _KEY.fullmatch(public) or (path.suffix == ".key_secret" and not _KEY.fullmatch(secret or b"")):
         raise TrackswitchError(f"{path} is not a CURVE key file")

@@ -190,7 +190,7 @@ class Daemon:
                 finally:
                     self._cameras.release_all_but(self.config.cameras)
 
-    def _metrics_for(self, config: Config) -> "MetricsServer | None":
+    def _metrics_for(self, config: Config) -> MetricsServer | None:
         if config.metrics is None:
             return None
         if self.metrics and config.metrics == self.config.metrics:

@@ -83,7 +83,7 @@ class _History(Collector):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: "MetricsServer"
+    server: MetricsServer
     timeout = 5
 
     def do_GET(self) -> None:

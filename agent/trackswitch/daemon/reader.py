@@ -106,7 +106,7 @@ class Reader:
             return bugs.REASON, bugs.describe_bug(error)
         return None
 
-    def _pictures(self) -> Generator[Picture, None, None]:
+    def _pictures(self) -> Generator[Picture]:
         if self._live:
             return self._live.pictures()
         return play(self._config.address.target, self._config.reading, self._stop)

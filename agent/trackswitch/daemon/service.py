@@ -18,7 +18,7 @@ BEAT_S = 0.5
 log = logging.getLogger(__name__)
 
 
-def serve(load: Callable[[], Config], signals: "queue.SimpleQueue[int]") -> None:
+def serve(load: Callable[[], Config], signals: queue.SimpleQueue[int]) -> None:
     """Runs until a signal other than SIGHUP arrives or every file has ended, then ends the process.
 
     Starting and reloading may compile kernels, so they run on another thread and this one stays free to stop.

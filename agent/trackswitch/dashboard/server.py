@@ -29,7 +29,7 @@ class ServerSettings:
     token: str | None = None
 
     @classmethod
-    def parse(cls, listen: str, names: Sequence[str] = (), token: str | None = None) -> "ServerSettings":
+    def parse(cls, listen: str, names: Sequence[str] = (), token: str | None = None) -> ServerSettings:
         address = HostPort.parse(re.sub(r"^\s*(http://)?:?(?=\d+/?\s*$)", "localhost:", listen), "http")
         if not address or address.host == "*":
             raise TrackswitchError(f"--listen takes HOST:PORT, not {listen!r}")

@@ -56,7 +56,7 @@ class Detections:
         return cls(scene.pts, np.empty((0, 4)), np.empty(0), [], histograms, np.empty(0), scene.mask)
 
     @classmethod
-    def join(cls, parts: Sequence["Detections"]) -> Self:
+    def join(cls, parts: Sequence[Detections]) -> Self:
         columns = zip(*((part.boxes, part.scores, part.histograms, part.filled) for part in parts), strict=True)
         found, scores, histograms, filled = map(np.concatenate, columns)
         labels = [label for part in parts for label in part.labels]
@@ -64,6 +64,6 @@ class Detections:
             parts[0].pts, found, scores, labels, histograms, filled, parts[0].mask, any(part.cropped for part in parts)
         )
 
-    def take(self, rows: np.ndarray) -> "Detections":
+    def take(self, rows: np.ndarray) -> Detections:
         columns = {name: getattr(self, name)[rows] for name in ("boxes", "scores", "histograms", "filled")}
         return replace(self, labels=[self.labels[row] for row in rows], **columns)

@@ -35,7 +35,7 @@ class Hour(Struct, kw_only=True):
     """Crossings by line, direction and label."""
     zones: dict[str, Occupancy] = field(default_factory=dict)
 
-    def add(self, other: "Hour") -> None:
+    def add(self, other: Hour) -> None:
         self.live_s, self.reliable_s = self.live_s + other.live_s, self.reliable_s + other.reliable_s
         if other.until >= self.until:
             self.until, self.last = other.until, other.last

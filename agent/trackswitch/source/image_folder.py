@@ -63,7 +63,7 @@ class ImageFolder:
                 stream.codec_context.options = {"err_detect": "explode"}
                 try:
                     picture = next(container.decode(stream))
-                except (av.FFmpegError, StopIteration):
+                except av.FFmpegError, StopIteration:
                     raise DamagedError(f"{path}: the image is truncated or damaged") from None
                 found = geometry.of(picture, stream.codec_context)
             yield Picture(picture, geometry=found)

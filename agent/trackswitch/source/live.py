@@ -55,7 +55,7 @@ class LiveSource:
         self.awaits_key_frame = False
         """The camera is sending, but what it has sent builds on pictures from before we joined."""
 
-    def pictures(self) -> Generator[Picture, None, None]:
+    def pictures(self) -> Generator[Picture]:
         """Ends once `stop` is set, or by raising SourceError.
 
         A camera that answers with one still is asked again and again, and may fail to answer for `timeout_s`.

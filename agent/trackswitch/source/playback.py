@@ -13,7 +13,7 @@ MAX_LATE_S = 0.25
 """After a longer hold-up the file plays on from where it is, and does not rush to catch up."""
 
 
-def play(path: str, reading: Reading, stop: threading.Event) -> Generator[Picture, None, None]:
+def play(path: str, reading: Reading, stop: threading.Event) -> Generator[Picture]:
     """Ends with the file, or raises SourceError."""
     began, played = None, 0.0
     try:

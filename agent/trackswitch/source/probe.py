@@ -46,7 +46,7 @@ def probe(address: Address, reading: Reading) -> tuple[Probe, np.ndarray]:
     return Probe(str(source.codec), frame.width, frame.height, fps, interval), image
 
 
-def _timed(source: LiveSource) -> Generator[tuple[float, Picture], None, None]:
+def _timed(source: LiveSource) -> Generator[tuple[float, Picture]]:
     timeline, last = Timeline(MIN_S), 0.0
     with contextlib.closing(source.pictures()) as pictures:
         for picture in pictures:

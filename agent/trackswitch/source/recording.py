@@ -46,7 +46,7 @@ class Recording:
         """A new uint8 BGR array (height, width, 3) for each frame."""
         return (picture.to_bgr() for picture in self._reader.pictures(self._rotate))
 
-    def pictures(self) -> Generator[tuple[float, Picture], None, None]:
+    def pictures(self) -> Generator[tuple[float, Picture]]:
         """The decoder's own pictures, each after its pts."""
         timeline, pictures = Timeline(), self._reader.pictures(self._rotate)
         return ((timeline.place(picture.stamp, 1 / self.rate), picture) for picture in pictures)

@@ -109,7 +109,7 @@ def request_accept(camera: str, folders: Iterable[Path]) -> None:
     for folder in folders:
         try:
             paths = sorted(path for path in (folder / "control").iterdir() if path.suffix == ".sock")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             continue
         except PermissionError:
             raise TrackswitchError(f"{folder} belongs to another user: run this as the daemon's user") from None
@@ -134,7 +134,7 @@ def _ask(path: Path, request: _Request) -> _Reply | None:
             server.sendall(msgspec.json.encode(request) + b"\n")
             with server.makefile("rb") as file:
                 return msgspec.json.decode(file.readline(MAX_LINE), type=_Reply)
-        except (ConnectionRefusedError, FileNotFoundError):
+        except ConnectionRefusedError, FileNotFoundError:
             return None
-        except (TimeoutError, ConnectionError, msgspec.DecodeError):
+        except TimeoutError, ConnectionError, msgspec.DecodeError:
             raise TrackswitchError(f"the daemon at {path} did not answer") from None

@@ -130,7 +130,7 @@ class StateFolder:
         """A damaged file is set aside. An OSError may pass, so it is raised."""
         try:
             return decode(path.read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except (ValueError, msgspec.DecodeError) as error:
             aside = path.rename(path.with_name(f"{path.name}.unreadable-{int(time.time())}"))

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class Connector:
-    def __init__(self, caller: "zmq.Socket[bytes]", silence_s: float) -> None:
+    def __init__(self, caller: zmq.Socket[bytes], silence_s: float) -> None:
         """`silence_s` is how long a link lasts when no heartbeat is answered."""
         self._socket, self._silence_s = caller, silence_s
         self._monitor = caller.get_monitor_socket(

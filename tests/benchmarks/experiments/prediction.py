@@ -134,8 +134,8 @@ def policies(videos: list[Video]) -> str:
     }
     rows = []
     for name, chosen in choices.items():
-        ranks = Counter(map(Video.rank, videos, chosen))
-        rows.append([name, ranks[1], ranks[1] + ranks[2], fmean(map(Video.f, videos, chosen))])
+        ranks = Counter(map(Video.rank, videos, chosen, strict=False))
+        rows.append([name, ranks[1], ranks[1] + ranks[2], fmean(map(Video.f, videos, chosen, strict=False))])
     return markdown([f"Of {len(videos)} videos", "Best", "One of the best two", "Mean F"], rows)
 
 

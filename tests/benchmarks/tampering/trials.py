@@ -81,7 +81,7 @@ def stage(clip: Sequence[np.ndarray], trial: Trial, seed: int, recovery_s: float
         return shown
 
     length = round((LEAD_S + trial.seconds + recovery_s) * RATE)
-    return compress(map(draw, range(length), to_and_fro(clip)), RATE, CRF)
+    return compress(map(draw, range(length), to_and_fro(clip), strict=False), RATE, CRF)
 
 
 def measure(pictures: Iterable[np.ndarray], rate: float = RATE) -> Iterator[tuple[Frame, Analysis]]:

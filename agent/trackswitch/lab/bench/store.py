@@ -55,7 +55,7 @@ class Store:
     def _run(self, key: str) -> Run | None:
         try:
             return msgspec.json.decode((self.folder / "runs" / f"{key}.json").read_bytes(), type=Run)
-        except (FileNotFoundError, msgspec.DecodeError):  # not run yet, or cut short by a power failure
+        except FileNotFoundError, msgspec.DecodeError:  # not run yet, or cut short by a power failure
             return None
 
     def _check_format(self) -> None:

@@ -58,7 +58,7 @@ def _surface(views: list[np.ndarray], size: tuple[int, int], rng: np.random.Gene
     if draw > 0.85:
         angle, (y, x) = rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)]), np.indices(size[::-1])
         levels *= 1 - rng.uniform(0.2, 0.7) * ((x * np.cos(angle) + y * np.sin(angle)) / rng.uniform(4, 30) % 1 < 0.3)
-    return np.clip(levels[..., None] * tint(rng, (30, 230), rng.choice([0.15, 0.8])), 0, 255).astype(np.uint8)
+    return np.clip(levels[..., None] * tint(rng, (30, 230), float(rng.choice([0.15, 0.8]))), 0, 255).astype(np.uint8)
 
 
 def collage(views: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
@@ -82,7 +82,7 @@ def lump(scenery: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         corners = 48 + spread * (rng.normal(0, 1 - share, 2) + share * rng.uniform(-1.5, 1.5, (rng.integers(4, 12), 2)))
         mask = cv2.fillConvexPoly(np.zeros((96, 96), np.uint8), cv2.convexHull(corners.astype(np.int32)), 1)
         (top, left), detail = rng.integers(200, size=2), rng.choice([0.15, 0.5, 1])
-        paint = tint(rng, (15, rng.choice([70, 250])), rng.choice([0.2, 0.9]))
+        paint = tint(rng, (15, float(rng.choice([70, 250]))), float(rng.choice([0.2, 0.9])))
         colours = detail * scenery[top : top + 96, left : left + 96] + (1 - detail) * paint
         pixels[mask > 0] = np.dstack([colours, 255 * mask])[mask > 0]
     return tighten(cv2.resize(pixels, (64, 64), interpolation=cv2.INTER_AREA))
@@ -93,7 +93,9 @@ def prop(rng: np.random.Generator) -> np.ndarray:
 
     def slab(low: float, high: float, bottom: float, top: float, lean: float = 0) -> Shape:
         corners = np.array([(lean - bottom, low), (lean + bottom, low), (top, high), (-top, high)])
-        return corners * (100, -100) + (128, 200), tint(rng, (15, rng.choice([90, 250])), rng.choice([0.2, 0.9]))
+        return corners * (100, -100) + (128, 200), tint(
+            rng, (15, float(rng.choice([90, 250]))), float(rng.choice([0.2, 0.9]))
+        )
 
     post, width, kind = rng.uniform(0.012, 0.05), rng.uniform(0.07, 0.25), rng.integers(4)
     if kind == 0:

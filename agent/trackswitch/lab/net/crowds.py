@@ -49,7 +49,7 @@ def _recolour(pixels: np.ndarray, family: Family, rng: np.random.Generator) -> n
             band = pixels[top:bottom]
             mean = np.array(cv2.mean(band))
             old = mean[:3] * 255 / max(mean[3], 1)
-            new = tint(rng, (20, rng.choice([80, 150, 230])), rng.choice([0.2, 0.9]))
+            new = tint(rng, (20, float(rng.choice([80, 150, 230]))), float(rng.choice([0.2, 0.9])))
             gain = np.clip(np.sqrt((new.mean() + 10) / (old.mean() + 10)), 0.5, 1.8)
             matrix = np.diag([gain, gain, gain, 1.0])
             matrix[:3, 3] = (new - gain * old) / 255

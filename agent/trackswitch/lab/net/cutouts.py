@@ -98,7 +98,7 @@ def draw(family: Family, rng: np.random.Generator) -> Cutout:
     look: Figure | Body = Figure(rng)
     if family == "vehicle":
         look = Body(rng, _KINDS[rng.choice(4, p=[0.6, 0.18, 0.1, 0.12])])
-        heading = rng.choice([heading, rng.normal(np.pi / 2, 0.4), rng.normal(-np.pi / 2, 0.4)])
+        heading = float(rng.choice([heading, rng.normal(np.pi / 2, 0.4), rng.normal(-np.pi / 2, 0.4)]))
         pitch, distance, pixels = rng.triangular(4, 20, 60), rng.uniform(16, 40), rng.uniform(12, 30)
     elif family == "overhead":
         pitch, distance, pixels = rng.uniform(32, 85), rng.uniform(3.5, 8), 45

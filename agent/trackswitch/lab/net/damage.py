@@ -103,7 +103,7 @@ def _soften(stack: np.ndarray, condition: str, rng: np.random.Generator) -> np.n
             small = cv2.GaussianBlur(small, (3, 3), 0)
         return cv2.pyrUp(small)
     if condition == "small":
-        shrink = rng.choice([0.34, 0.34, 0.5, 0.65])
+        shrink = float(rng.choice([0.34, 0.34, 0.5, 0.65]))
         small = cv2.resize(cv2.blur(stack, (3, 3)) if shrink < 0.5 else stack, None, fx=shrink, fy=shrink)
         return cv2.resize(small, stack.shape[1::-1])
     return _crush(stack, rng) if condition in ("crushed", "night") else stack

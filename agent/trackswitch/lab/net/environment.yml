@@ -4,7 +4,7 @@
 name: trackswitch-net
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pytorch-cpu=2.13
   - torchvision
   - scipy

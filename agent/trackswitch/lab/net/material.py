@@ -18,7 +18,7 @@ GRAFT_EVERY = 5
 COUNTS = {"collages": 500, "simulated": 120, "nights": 60, "props": 600}
 
 
-def _cached(path: Path, make: Callable[[], T]) -> T:
+def _cached[T](path: Path, make: Callable[[], T]) -> T:
     """Kept in the work folder, so that a resumed run starts at once."""
     if not path.exists():
         with replacing(path) as draft, draft.open("wb") as file:

@@ -119,7 +119,7 @@ def assign(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray, shape: tupl
 
 def _spans(ascending: np.ndarray, values: np.ndarray) -> list[slice]:
     starts, stops = (np.searchsorted(ascending, values, side).tolist() for side in ("left", "right"))
-    return list(map(slice, starts, stops))
+    return list(map(slice, starts, stops, strict=False))
 
 
 def _candidates(truth: np.ndarray, tracks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

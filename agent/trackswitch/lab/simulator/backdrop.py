@@ -57,7 +57,9 @@ class Backdrop:
             layers = [(_band(y, 0, 2 * KERB), tint(rng, (75, 115), 0.06)), (_band(abs(y), KERB, 0.25), WHITE * 0.82)]
             layers.append((np.maximum(dashes, zebra) * 0.85, WHITE))
         else:
-            lawn = _band(y, rng.uniform(-5, 5), rng.uniform(2, 4)) * _band(x, rng.choice([-9, 9]), rng.uniform(5, 10))
+            lawn = _band(y, rng.uniform(-5, 5), rng.uniform(2, 4)) * _band(
+                x, float(rng.choice([-9, 9])), rng.uniform(5, 10)
+            )
             layers = [(_band(abs(u % 6 - 3), 0, 0.5) * 0.35, tint(rng, (70, 130), 0.25))]
             layers.append((lawn, np.array([62, 125, 88]) * (1 + 0.1 * _texture(x, y, 0.05, 0.4))[..., None]))
         for cover, colour in layers:

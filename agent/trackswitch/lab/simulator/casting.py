@@ -32,7 +32,7 @@ def random_scene(
     rng = np.random.default_rng([seed, 3])
     casts: list[list[Walker]] = []
     while (left := people - sum(map(len, casts))) > 0:
-        casts.append(_group(scene, rng, min(left, rng.choice([1, 2, 3], p=[0.65, 0.25, 0.1])), 1 - left / people))
+        casts.append(_group(scene, rng, min(left, int(rng.choice([1, 2, 3], p=[0.65, 0.25, 0.1]))), 1 - left / people))
     casts += [_lane(scene, rng, side, count) for side, count in ((1, (vehicles + 1) // 2), (-1, vehicles // 2))]
     for cast in casts:
         delay = 0 if present_at_start else max([0, *(1 - _first_seen(scene, actor) for actor in cast)])

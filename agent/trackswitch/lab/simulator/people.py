@@ -45,7 +45,7 @@ class Figure:
         self.shins = self.trousers if rng.random() < 0.9 else self.skin
         self.shirt = _cloth(rng, 0.2) if rng.random() < 0.3 else None
         self.hem = rng.choice([0.95, 0.88, 0.8, 0.58], p=[0.3, 0.35, 0.23, 0.12])
-        self.hair_end = rng.choice([1.63, 1.55, 1.4], p=[0.65, 0.2, 0.15])
+        self.hair_end = float(rng.choice([1.63, 1.55, 1.4], p=[0.65, 0.2, 0.15]))
         self.bag, self.bag_colour = rng.choice(["", "back", "hand", "hip"], p=[0.6, 0.16, 0.1, 0.14]), _cloth(rng, 0.6)
         self.elbows = rng.choice([0.15, 0.35, 0.7, 1.7], 2, p=[0.4, 0.35, 0.15, 0.1])
         self.arm_swing, self.stance = rng.uniform(0.05, 0.45), rng.uniform(-0.02, 0.035)

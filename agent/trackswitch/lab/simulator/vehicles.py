@@ -78,7 +78,7 @@ class Body:
         self.glass = np.array([62, 55, 46]) * rng.uniform(0.4, 1.9)
         length, width, waist, height = {
             "car": (4.3, 1.8, 0.92, 1.48), "van": (5.2, 1.95, 1.15, 2.2),
-            "lorry": (7.5, 2.3, 1.4, 3.3), "bus": (10.5, 2.5, 1.3, rng.choice([3.1, 4.3])),
+            "lorry": (7.5, 2.3, 1.4, 3.3), "bus": (10.5, 2.5, 1.3, float(rng.choice([3.1, 4.3]))),
         }[kind] * rng.uniform(0.93, 1.08, 4)  # fmt: skip
         self.length, x, w = length, length / 2, width / 2
         self.blocks = [self._chassis(x, w, waist * 0.75, 0.32 if kind in ("car", "van") else 0.48)]
