@@ -9,6 +9,7 @@ import sys
 import urllib.request
 from pathlib import Path
 
+from support.alerts import Mosquitto, Webhook
 from support.clips import write_clip
 from support.rtsp import MediaServer, free_port, wait_until
 
@@ -16,7 +17,7 @@ VENV = Path(sys.argv[1])
 PATIENCE_S = 300
 """The first command compiles the kernels."""
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
-ENVIRONMENT |= {"STATE_DIRECTORY": str(VENV / "state"), "PYTHONUNBUFFERED": "1"}
+ENVIRONMENT |= {"STATE_DIRECTORY": str(VENV / "state"), "PYTHONUNBUFFERED": "1", "no_proxy": "127.0.0.1"}
 
 
 @contextlib.contextmanager
@@ -74,6 +75,13 @@ def track_a_stream(clip):
         assert "trackswitch_camera_up" in fetch(f"http://{metrics}/metrics")
 
 
+def send_a_test():
+    with Mosquitto(VENV) as broker, Webhook() as hook:
+        (VENV / "alerts.toml").write_text(f'mqtt.url = "{broker.url}"\nnotify.url = "{hook.url}"')
+        succeed("check", "--config", "alerts.toml", "--notify")
+        assert hook.titles == ["Test message"]
+
+
 def see_the_demo():
     with running("demo", "--seconds", str(PATIENCE_S)) as (_, expect):
         page = fetch(expect(r"dashboard is at (\S+)")[1])
@@ -84,5 +92,6 @@ if __name__ == "__main__":
     video = write_clip(VENV / "a.mp4")
     track_a_file(video)
     track_a_stream(video)
+    send_a_test()
     see_the_demo()
-    print(f"{VENV.name}: tracked a file and a live stream, and served the demo")
+    print(f"{VENV.name}: tracked a file and a live stream, sent alerts, and served the demo")

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from trackswitch.config import Overrides, camera_settings, load, parse, state_folder
+from trackswitch.config.alerts import Rule
 from trackswitch.config.cameras import KEYS
+from trackswitch.config.destinations import Mqtt, Notify
 from trackswitch.config.endpoints import Endpoint
 from trackswitch.config.keys import make_key
 from trackswitch.config.model import Document, Metrics
@@ -39,7 +41,8 @@ def test_the_sample_states_the_defaults_and_names_every_key():
     assert config.routes == parse({}).routes
     named = set(re.findall(r"^#? ?(\w+) = ", SAMPLE.read_text(), re.MULTILINE))
     named |= {word for line in re.findall(r"^#? ?\[+(.*?)\]", SAMPLE.read_text(), re.M) for word in line.split(".")}
-    assert {*KEYS, *fields_of(Document), *fields_of(Endpoint), *fields_of(Metrics)} - named == set()
+    tables = Document, Endpoint, Metrics, Mqtt, Notify, Rule
+    assert {*KEYS, *(key for table in tables for key in fields_of(table))} - named == set()
 
 
 def test_a_camera_overrides_the_defaults_and_the_command_line_overrides_both(write, tmp_path):

@@ -11,6 +11,7 @@ def command(
     config: Path | None = None,
     offline: bool = False,
     snapshot: Path | None = None,
+    notify: bool = False,
     json: bool = False,
 ) -> None:
     """Validate a config, compile the kernels and probe each camera. The exit status is 2 if anything fails.
@@ -25,20 +26,25 @@ def command(
         Do not connect to the cameras, or fetch a named detector.
     snapshot
         Save a picture from each camera in this folder.
+    notify
+        Send a test message to each [[notify]] and [[mqtt]] destination.
     json
         Print the report as JSON.
     """
+    from trackswitch.alerts.check import check_destinations
     from trackswitch.cli.progress import fetch_with_progress
     from trackswitch.config import Overrides, load
     from trackswitch.daemon.check import check, describe
 
-    reports = check(load(config, Overrides(sources)), offline, snapshot, fetch_with_progress)
-    ok = all(report["ok"] for report in reports.values())
+    loaded = load(config, Overrides(sources))
+    destinations = check_destinations(loaded, send=notify)
+    reports = check(loaded, offline, snapshot, fetch_with_progress) if loaded.cameras or not notify else {}
+    ok = all(report["ok"] for report in (*reports.values(), *destinations.values()))
     if json:
-        print(msgspec.json.encode({"ok": ok, "cameras": reports}).decode())
-    elif not reports:
+        print(msgspec.json.encode({"ok": ok, "cameras": reports, "destinations": destinations}).decode())
+    elif not (reports or notify):
         print("The kernels are ready. There is no camera to check.")
-    for name, report in reports.items():
+    for name, report in (*reports.items(), *destinations.items()):
         if not (json and report["ok"]):
             print(describe(name, report), file=sys.stdout if report["ok"] else sys.stderr)
     if not ok:

@@ -6,15 +6,18 @@ import threading
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
+from trackswitch.alerts.fleet import DEFAULT_SILENT_S, FleetAlerts
 from trackswitch.cli.subscribing import SubscriberOptions
+from trackswitch.config.build import load_alerting
 from trackswitch.config.checked import checked
 from trackswitch.config.endpoints import DEFAULT_PREVIEW
 from trackswitch.config.history import HistorySettings
 from trackswitch.config.state import default_folder
 from trackswitch.dashboard.archive import Archive
 from trackswitch.dashboard.feed import TOPICS, Feed
+from trackswitch.dashboard.fleet import SILENT_S
 from trackswitch.dashboard.server import DEFAULT_LISTEN, ServerSettings, serve
 from trackswitch.subscribe import Subscriber
 
@@ -32,6 +35,8 @@ def command(
     event_days: float = KEPT.event_days,
     count_days: float = KEPT.count_days,
     max_mb: float = KEPT.max_mb,
+    config: Path | None = None,
+    silent_s: Annotated[float, Parameter(validator=validators.Number(gte=SILENT_S))] = DEFAULT_SILENT_S,
     connection: SubscriberOptions | None = None,
 ) -> None:
     """Serve a web page that shows one daemon or many.
@@ -58,7 +63,12 @@ def command(
         How long hourly counts are kept.
     max_mb
         The history's greatest size. The oldest events go first.
+    config
+        A TOML file with the [[notify]] and [[rules]] tables for the dashboard's own alerts.
+    silent_s
+        Alert when a box has been silent for this many seconds.
     """
+    alerting, timezone = load_alerting(config)
     kept = checked(HistorySettings(event_days=event_days, count_days=count_days, max_mb=max_mb))
     connection = connection or SubscriberOptions()
     token = token_file.read_text("utf-8-sig", "replace") if token_file else os.environ.get("TRACKSWITCH_TOKEN") or None
@@ -71,12 +81,14 @@ def command(
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(settings.listen())
         history = Archive(state or default_folder(), listener.getsockname()[1], kept)
+        alerts = FleetAlerts(history, alerting, timezone, silent_s)
         stack.enter_context(history)
+        stack.enter_context(alerts)
         messages = stack.enter_context(connection.open(endpoints, TOPICS, history.position()))
         previews = None
         if preview or preview_bind:
             previews = Subscriber(preview, bind=preview_bind, topics=(), access=connection.access, backlog=100)
             stack.enter_context(previews)
-        feed = stack.enter_context(Feed(messages, history, previews, len(set(endpoints))))
+        feed = stack.enter_context(Feed(messages, history, previews, len(set(endpoints)), alerts))
         print("The dashboard is at", stack.enter_context(serve(feed, settings, listener)), file=sys.stderr, flush=True)
         stop.wait()

@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 
 from trackswitch.config.address import redact
-from trackswitch.config.cameras import KEYS, address_of, beside, read_camera
+from trackswitch.config.alerts import Alerting, read_rules
+from trackswitch.config.cameras import KEYS, address_of, read_camera
+from trackswitch.config.destinations import read_destinations
 from trackswitch.config.endpoints import (
     DEFAULT_ENDPOINT,
     DEFAULT_PREVIEW,
@@ -22,6 +25,7 @@ from trackswitch.config.endpoints import (
     is_local,
     tidy_address,
 )
+from trackswitch.config.files import beside
 from trackswitch.config.history import time_zone
 from trackswitch.config.keys import load_keyring
 from trackswitch.config.model import VERSION, CameraConfig, CameraSettings, Config, Document, Metrics
@@ -62,6 +66,9 @@ def parse(
     publish = [Endpoint(bind=address) for address in overrides.publish] or document.publish
     routes = [_route(endpoint, folder, previews=False) for endpoint in publish]
     routes += [_route(endpoint, folder, previews=True) for endpoint in document.preview]
+    cameras = _cameras(document, folder, overrides)
+    brokers, destinations = read_destinations(document.mqtt, document.notify, folder)
+    rules = read_rules(document.rules, destinations, {name: camera.monitoring for name, camera in cameras.items()})
     return Config(
         host=default_host() if document.host is None else check_name(document.host, "the host"),
         state=_state(document, folder),
@@ -69,7 +76,8 @@ def parse(
         history=document.history,
         routes=tuple(routes),
         metrics=_metrics(document.metrics) if document.metrics else None,
-        cameras=_cameras(document, folder, overrides),
+        alerting=Alerting(brokers, destinations, rules),
+        cameras=cameras,
         digest=digest,
     )
 
@@ -91,6 +99,19 @@ def state_folder(path: str | Path) -> Path:
         return _state(_document(read_toml(Path(path))[0]), Path(path).absolute().parent)
 
 
+def load_alerting(path: str | Path | None) -> tuple[Alerting, ZoneInfo | None]:
+    """The dashboard's file, and the time zone of its schedules."""
+    if path is None:
+        return Alerting(), None
+    with _about(redact(str(path))):
+        tables = read_toml(Path(path))[0]
+        document = _document(tables)
+        for key in sorted(tables.keys() - {"version", "timezone", "notify", "rules"}):
+            raise TrackswitchError(f"`{key}` is for a daemon: the dashboard takes `timezone`, [[notify]] and [[rules]]")
+        _, destinations = read_destinations((), document.notify, Path(path).absolute().parent)
+        return Alerting((), destinations, read_rules(document.rules, destinations, {})), time_zone(document.timezone)
+
+
 def _state(document: Document, folder: Path) -> Path:
     return beside(folder, document.state) if document.state else default_folder()
 
@@ -110,7 +131,8 @@ def _document(tables: dict[str, Any]) -> Document:
         raise TrackswitchError(f"unknown key {key!r} in the top level: it belongs under [defaults] or [cameras.NAME]")
     if isinstance(tables.get("cameras"), list):
         raise TrackswitchError("write each camera as [cameras.NAME], not [[cameras]]")
-    lone = {key: [tables[key]] for key in ("publish", "preview") if isinstance(tables.get(key), dict)}
+    repeatable = "publish", "preview", "mqtt", "notify", "rules"
+    lone = {key: [tables[key]] for key in repeatable if isinstance(tables.get(key), dict)}
     document: Document = convert(tables | lone, Document)
     check_table(document.defaults, KEYS, "defaults")
     return document

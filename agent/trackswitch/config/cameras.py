@@ -1,6 +1,5 @@
 """A camera's table: its settings over the defaults, and its credentials."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from trackswitch.config.address import Address, parse_address
 from trackswitch.config.ffmpeg import check_options
+from trackswitch.config.files import beside, check_ca_file, read_secret
 from trackswitch.config.model import CameraSettings, Login
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.reading import Reading
@@ -19,7 +19,6 @@ from trackswitch_models.catalogue import published
 PARTS = {part: fields_of(part) for part in (Login, Reading, Tracking, Monitoring)}
 KEYS = {key: type_ for fields in PARTS.values() for key, type_ in fields.items()}
 MODEL_KEYS = {"selector", "detector", "net"}
-MAX_SECRET_BYTES = 4096
 
 
 def read_camera(
@@ -42,21 +41,6 @@ def read_camera(
     return login, CameraSettings(replace(reading, ca_file=ca_file), replace(tracking, **models), monitoring)
 
 
-def check_ca_file(path: str, where: str) -> None:
-    import ssl
-
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
-    except ssl.SSLError, ValueError:
-        raise TrackswitchError(f'{where} holds no certificate in PEM form, which has "BEGIN CERTIFICATE"') from None
-    except OSError as error:
-        raise TrackswitchError(f"{where} cannot be read: {error.strerror}") from None
-
-
-def beside(folder: Path, path: str) -> Path:
-    return folder / os.path.expanduser(path)  # noqa: PTH111 (never raises)
-
-
 def address_of(login: Login, folder: Path, start: Path) -> Address:
     """Files of credentials are found from `folder`, and a file that is the source from `start`."""
     if login.source is None:
@@ -64,23 +48,4 @@ def address_of(login: Login, folder: Path, start: Path) -> Address:
     address = parse_address(login.source, start)
     if address.kind in ("file", "device"):
         return address
-    return parse_address(login.source, start, _secret(login, "username", folder), _secret(login, "password", folder))
-
-
-def _secret(login: Login, word: str, folder: Path) -> str | None:
-    """No error repeats a variable's or a file's name, as people put the password itself there by mistake."""
-    text, variable, path = (getattr(login, word + suffix) for suffix in ("", "_env", "_file"))
-    if [text, variable, path].count(None) < 2:
-        raise TrackswitchError(f"give only one of {word}, {word}_env and {word}_file")
-    if variable is not None:
-        if not os.environ.get(variable):
-            raise TrackswitchError(f"the environment variable that {word}_env names is not set")
-        return os.environ[variable]
-    if path is not None:
-        try:
-            with beside(folder, path).open(encoding="utf-8-sig") as file:
-                return file.readline(MAX_SECRET_BYTES).removesuffix("\n")
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", "not UTF-8 text")
-            raise TrackswitchError(f"the file that {word}_file names cannot be read: {cause}") from None
-    return text
+    return parse_address(login.source, start, *(read_secret(login, word, folder) for word in ("username", "password")))

@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct, field
 
 from trackswitch.config.address import Address
+from trackswitch.config.alerts import Alerting, Rule
+from trackswitch.config.destinations import Mqtt, Notify
 from trackswitch.config.endpoints import Endpoint, HostPort, Route
 from trackswitch.config.history import HistorySettings
 from trackswitch.config.monitoring import Monitoring
@@ -43,6 +45,9 @@ class Document(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     publish: tuple[Endpoint, ...] = (Endpoint(),)
     preview: tuple[Endpoint, ...] = ()
     metrics: Metrics | None = None
+    mqtt: tuple[Mqtt, ...] = ()
+    notify: tuple[Notify, ...] = ()
+    rules: tuple[Rule, ...] = ()
     defaults: dict[str, Any] = field(default_factory=dict)
     cameras: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -69,6 +74,7 @@ class Config:
     history: HistorySettings
     routes: tuple[Route, ...]
     metrics: HostPort | None
+    alerting: Alerting
     cameras: dict[str, CameraConfig]
     digest: str | None
     """SHA-256 of the file."""

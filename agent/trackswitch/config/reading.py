@@ -31,3 +31,5 @@ class Reading(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     preview_fps: Annotated[float, Meta(ge=0, le=60)] = 2.0
     """0 keeps this camera's picture private even where previews are enabled."""
     preview_width: Annotated[int, Meta(ge=64, le=3840)] = 640
+    snapshots: bool = False
+    """Send a picture with each alert, and keep it in the history."""

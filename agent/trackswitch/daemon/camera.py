@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from trackswitch.alerts.box import BoxAlerts
 from trackswitch.analytics.monitor import Monitor
 from trackswitch.config import CameraConfig
 from trackswitch.daemon.analyser import Analyser
@@ -51,6 +52,7 @@ class Shared:
     publisher: Publisher
     outbox: Outbox
     history: BoxHistory
+    alerts: BoxAlerts
     uptime: Uptime
     pool: WorkerPool
     clock: Callable[[], float]
@@ -129,7 +131,9 @@ class Camera:
             self._tracks, self._quality = analysis.tracks, analysis.quality or self._quality
             self.continuity.analysed += 1
             self.continuity.hurried += analysis.hurried
-            self.publish([*analysis.messages(), *self.monitor.observe(frame, analysis)], frame.time)
+            events = self.monitor.observe(frame, analysis)
+            self._shared.alerts.see(self.name, self.config, frame, analysis.tracks, events)
+            self.publish([*analysis.messages(), *events], frame.time)
             if self.status.state != "live":
                 self.tick()
         self._previewer.offer(frame)

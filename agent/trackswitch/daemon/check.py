@@ -1,5 +1,6 @@
 """What `check` does: all that a start would, short of publishing, and a probe of each camera."""
 
+import contextlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,6 +10,7 @@ import cv2
 import msgspec
 
 from trackswitch import bugs
+from trackswitch.alerts.rules import check_classes
 from trackswitch.config import CameraConfig, Config
 from trackswitch.config.tracking import Tracking
 from trackswitch.daemon.continuity import Continuity
@@ -36,8 +38,11 @@ def check(
             fetch(model)
         except TrackswitchError as error:
             faults[model] = str(error)
+    labels = {}
     for name, camera in config.cameras.items():
-        prepare(name, camera, Continuity()).close()
+        with contextlib.closing(prepare(name, camera, Continuity())) as pipeline:
+            labels[name] = pipeline.labels
+    check_classes(config, labels)
     for tracking in {camera.tracking for camera in config.cameras.values()} or {Tracking()}:
         warm_up(at_hand(tracking))
     if offline:

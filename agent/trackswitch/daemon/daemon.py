@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 import cv2
 
+from trackswitch.alerts.box import BoxAlerts
 from trackswitch.config import Config
 from trackswitch.config.address import redact
 from trackswitch.config.tracking import Tracking
@@ -24,6 +25,7 @@ from trackswitch.daemon.preflight import prepare
 from trackswitch.daemon.stand_in import at_hand
 from trackswitch.daemon.uptime import Uptime
 from trackswitch.errors import TrackswitchError
+from trackswitch.messages.wire import Stamper
 from trackswitch.pipeline import Pipeline
 from trackswitch.store.box_history import BoxHistory
 from trackswitch.store.control import ControlServer
@@ -53,9 +55,12 @@ class Daemon:
         self.metrics: MetricsServer | None = None
         self._publisher, self._pool = Publisher(config.host, clock), WorkerPool(_cores())
         self.history = history = BoxHistory(config, self._publisher.send_batch, clock)
+        self.alerts = BoxAlerts(history, Stamper(config.host, self._publisher.run), clock)  # hears each event first
         self._publisher.forwards, self.outbox = history, Outbox(self._publisher, history)
         self._state, self._resources = StateFolder(config.state, history), contextlib.ExitStack()
-        shared = Shared(self._publisher, self.outbox, history, Uptime(config.host, history, clock), self._pool, clock)
+        self.outbox.watchers.append(self.alerts.hear)
+        uptime = Uptime(config.host, history, clock)
+        shared = Shared(self._publisher, self.outbox, history, self.alerts, uptime, self._pool, clock)
         self._cameras = Cameras(self._state, shared)
         self._host, self._warm = HostReport(), set[Tracking]()
         self._stopped, self._changing = threading.Event(), threading.Lock()
@@ -146,6 +151,7 @@ class Daemon:
             self._stopped.set()
             self._cameras.stop()
             self._pool.close()
+            self.alerts.close()
             self.history.close()
             self._publisher.close()
             self._resources.close()
@@ -166,6 +172,7 @@ class Daemon:
             for name, wanted in config.cameras.items():
                 pipelines[name] = prepare(name, wanted, self._cameras.continuities[name])
                 undo.callback(pipelines[name].close)
+            apply_alerts = self.alerts.prepare(config, {name: each.labels for name, each in pipelines.items()})
             metrics = self._metrics_for(config)
             if metrics and metrics is not self.metrics:
                 undo.callback(metrics.close)
@@ -181,6 +188,7 @@ class Daemon:
                     self._publisher.route(config.routes)
                     self._half_applied, self._ticked_at = True, time.monotonic()
                     self.history.ask(lambda _: None)  # it is open before the totals are read
+                    apply_alerts()
                     self._cameras.swap(config.cameras, pipelines)
                     self.history.configure(config)
                     undo.pop_all()
@@ -197,7 +205,7 @@ class Daemon:
             return self.metrics
         from trackswitch.daemon.metrics import MetricsServer
 
-        return MetricsServer(config.metrics, lambda: self.cameras.values(), self.history, self.problem)
+        return MetricsServer(config.metrics, lambda: self.cameras.values(), self.history, self.alerts, self.problem)
 
     def _repeat(self, name: str, interval_s: float, work: Callable[[], None]) -> None:
         def run() -> None:

@@ -6,68 +6,33 @@ import socketserver
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from http.server import BaseHTTPRequestHandler
+from itertools import chain
 
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from trackswitch.alerts.box import BoxAlerts
+from trackswitch.alerts.metrics import Sample, Samples, outlet_samples, status_samples
 from trackswitch.config.endpoints import HostPort
 from trackswitch.daemon.camera import Camera
 from trackswitch.errors import TrackswitchError
 from trackswitch.store.history import History
 
 MEANINGS = {
-    "camera_up": "1 while the camera is live.",
-    "camera_state": "1 for the camera's state and reason.",
-    "camera_reliable": "1 while its tracks can be trusted.",
-    "camera_fps": "Frames analysed a second.",
-    "camera_latency_seconds": "From decoding to publishing.",
     "camera_failures_total": "Connections that failed or broke.",
     "frames_received_total": "Frames received.",
     "frames_analysed_total": "Frames analysed.",
-    "frames_dropped_total": "Frames left out for want of time.",
-    "searches_hurried_total": "Detection passes left out for want of time.",
-    "predicted_f": "Each tracker's predicted F-measure.",
-    "alarm_active": "1 for each active alarm.",
-    "zone_occupancy": "Objects in a zone.",
-    "line_crossings_total": "Crossings of a line.",
 }
 
 
-def _samples(camera: Camera) -> Iterator[tuple[str, dict[str, str], float]]:
-    status, continuity = camera.status, camera.continuity
-    yield "camera_up", {}, status.state == "live"
-    yield "camera_state", {"state": status.state, "reason": status.reason or ""}, 1
-    yield "camera_reliable", {}, status.reliable
-    yield "camera_fps", {}, status.fps
-    if status.latency_ms is not None:
-        yield "camera_latency_seconds", {}, status.latency_ms / 1000
-    yield "camera_failures_total", {}, continuity.failures
-    yield "frames_received_total", {}, continuity.received
-    yield "frames_analysed_total", {}, continuity.analysed
-    yield "frames_dropped_total", {}, status.dropped
-    yield "searches_hurried_total", {}, status.hurried
-    if status.quality:
-        yield from (("predicted_f", {"tracker": name}, f) for name, f in status.quality.predicted.items())
-    yield from (("alarm_active", {"alarm": alarm.name}, 1) for alarm in status.alarms)
-    yield from (("zone_occupancy", {"zone": zone}, count) for zone, count in status.zones.items())
-    for line, counted in status.lines.items():
-        yield from (("line_crossings_total", {"line": line, "direction": way}, n) for way, n in counted.totals.items())
-
-
-class _Cameras(Collector):
-    def __init__(self, cameras: Callable[[], Iterable[Camera]]) -> None:
-        self._cameras = cameras
-
-    def collect(self) -> Iterable[Metric]:
-        families = {
-            name: Metric(f"trackswitch_{name.removesuffix('_total')}", text, "counter" if "_total" in name else "gauge")
-            for name, text in MEANINGS.items()
-        }
-        for camera in self._cameras():
-            for name, labels, value in _samples(camera):
-                families[name].add_sample(f"trackswitch_{name}", {"camera": camera.name} | labels, float(value))
-        return families.values()
+def _samples(cameras: Iterable[Camera]) -> Iterator[Sample]:
+    for camera in cameras:
+        labels, continuity = {"camera": camera.name}, camera.continuity
+        yield from status_samples(camera.status, labels)
+        yield "camera_failures_total", labels, continuity.failures
+        yield "frames_received_total", labels, continuity.received
+        yield "frames_analysed_total", labels, continuity.analysed
 
 
 class _History(Collector):
@@ -113,10 +78,11 @@ class MetricsServer(socketserver.ThreadingTCPServer):
         listen: HostPort,
         cameras: Callable[[], Iterable[Camera]],
         history: History,
+        alerts: BoxAlerts,
         problem: Callable[[], str | None],
     ) -> None:
         self.problem, self.registry = problem, CollectorRegistry()
-        self.registry.register(_Cameras(cameras))
+        self.registry.register(Samples(lambda: chain(_samples(cameras()), outlet_samples(alerts.outlets)), MEANINGS))
         self.registry.register(_History(history))
         ProcessCollector(registry=self.registry)
         self.address_family = socket.AF_INET6 if ":" in listen.host else socket.AF_INET

@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -14,6 +15,7 @@ from starlette.staticfiles import StaticFiles
 from trackswitch.dashboard.archive import Key
 from trackswitch.dashboard.feed import Feed
 from trackswitch.dashboard.guard import STATIC
+from trackswitch.dashboard.metrics import exposition
 
 
 def make_app(feed: Feed) -> Starlette:
@@ -43,12 +45,16 @@ def make_app(feed: Feed) -> Starlette:
             }
         )
 
+    def metrics(_: Request) -> Response:
+        return Response(exposition(feed), media_type=CONTENT_TYPE_LATEST)
+
     routes = [
         Route("/", page),
         Route("/api/overview", overview),
         Route("/api/box", forget_box, methods=["DELETE"]),
         Route("/api/camera", camera),
         Route("/api/picture", picture),
+        Route("/metrics", metrics),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
     return Starlette(routes=routes, middleware=[Middleware(GZipMiddleware, compresslevel=1)])

@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import msgspec
 
+from trackswitch.alerts.fleet import FleetAlerts
 from trackswitch.dashboard import timeline
 from trackswitch.dashboard.archive import Archive, Key
 from trackswitch.dashboard.fleet import Fleet
@@ -35,13 +36,18 @@ MAX_BODY, MAX_JPEG = 2**19, 2**21
 
 class Feed:
     def __init__(
-        self, messages: Subscriber, history: Archive, previews: Subscriber | None = None, expected: int = 0
+        self,
+        messages: Subscriber,
+        history: Archive,
+        previews: Subscriber | None = None,
+        expected: int = 0,
+        alerts: FleetAlerts | None = None,
     ) -> None:
         """`messages` resumes from the history's position, and `expected` is how many boxes should answer.
 
         The subscribers and the history remain the caller's to close.
         """
-        self.history = history
+        self.history, self.alerts = history, alerts
         self._subscribers = {"tracks": messages} | ({"preview": previews} if previews else {})
         self._expected = expected
         self._session = secrets.token_hex(4)
@@ -57,6 +63,7 @@ class Feed:
             self._threads.append(threading.Thread(target=self._listen, args=(previews, self._preview), daemon=True))
 
     def __enter__(self) -> Self:
+        self._alert(time.monotonic())
         for thread in self._threads:
             thread.start()
         return self
@@ -75,6 +82,11 @@ class Feed:
                 "history": self.history.problem,
             }
             return self._fleet.overview(time.monotonic()) | about
+
+    def cameras(self) -> list[tuple[Status, float]]:
+        """Each one's last status, and its age in seconds."""
+        with self._lock:
+            return self._fleet.statuses(time.monotonic())
 
     def camera(self, key: Key, session: str, after: int) -> dict[str, Any] | None:
         """Chart rows start from `after`, if the page's `session` shows that it counted them here."""
@@ -148,12 +160,17 @@ class Feed:
 
     def _tidy(self, now: float) -> None:
         self._fleet.forget_removed()
+        self._alert(now)
         if not self._saving or self._saving.done():
             self._save(now, everything=now - self._saved_at > SAVE_S or bool(self._saving and self._saving.exception()))
         for kind, key in [lease for lease, until in self._leases.items() if until < now]:
             del self._leases[kind, key]
             self._subscribers[kind].unsubscribe(_topic(kind, key))
         self._pictures = {key: self._pictures[key] for _, key in self._leases}
+
+    def _alert(self, now: float) -> None:
+        if self.alerts:
+            self.alerts.review(self._fleet.statuses(now))
 
     def _save(self, now: float, everything: bool = False) -> None:
         if everything or self._fleet.changed:

@@ -71,6 +71,9 @@ class Fleet:
         if keys:
             self._boxes = {host: self._boxes[host] for host, _ in self.cameras}
 
+    def statuses(self, now: float) -> list[tuple[Status, float]]:
+        return [(camera.status, now - camera.heard) for camera in self.cameras.values()]
+
     def overview(self, now: float) -> dict[str, Any]:
         tiles = [self.tile(key, now) for key in self.cameras]
         tiles.sort(key=lambda tile: (LEVELS.index(tile["level"]), _natural(tile["host"]), _natural(tile["camera"])))

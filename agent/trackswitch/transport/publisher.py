@@ -37,7 +37,7 @@ class Publisher:
 
     def __init__(self, host: str | None, clock: Callable[[], float] = time.time) -> None:
         self._stamper, self._clock = wire.Stamper(host), clock
-        self.host = self._stamper.host
+        self.host, self.run = self._stamper.host, self._stamper.run
         self.forwards: Forwarded | None = None
         """The history that subscribers may resume from."""
         self._replaying: set[bytes] = set()

@@ -1,0 +1,1 @@
+"""Bringing events to people: notifications by rule, and MQTT with Home Assistant's discovery."""
