@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import zmq
 
@@ -29,7 +29,6 @@ from trackswitch.transport.mailbox import Mailbox
 from trackswitch.transport.resume import Resumer, checked_position
 
 MAX_BYTES = 8 * 2**20
-Text = TypeVar("Text", bound=str | bytes)
 log = logging.getLogger(__name__)
 
 

@@ -1,14 +1,10 @@
 """Checking the classes of zones and lines against what their camera reports."""
 
-from typing import TypeVar
-
 from msgspec.structs import replace
 
 from trackswitch.config.monitoring import Monitoring
 from trackswitch.config.shapes import Shape
 from trackswitch.detection.classes import Labels
-
-ShapeT = TypeVar("ShapeT", bound=Shape)
 
 
 def resolve_shape_classes(monitoring: Monitoring, labels: Labels) -> None:

@@ -3,11 +3,8 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 from trackswitch_models.catalogue import Published
-
-Item = TypeVar("Item")
 
 
 def with_progress[Item](items: Iterable[Item], total: int | None, description: str) -> Iterable[Item]:

@@ -1,12 +1,8 @@
 """Checking settings that were made in Python, since a constructor checks neither types nor limits."""
 
-from typing import TypeVar
-
 import msgspec
 
 from trackswitch.errors import TrackswitchError
-
-Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 
 def checked[Settings: msgspec.Struct](settings: Settings) -> Settings:

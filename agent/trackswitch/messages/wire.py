@@ -5,7 +5,6 @@ import secrets
 import socket
 import time
 from collections import Counter
-from typing import TypeVar
 
 import msgspec
 
@@ -14,7 +13,6 @@ from trackswitch.messages import Event, Host, Message, Quality, Status, Tracks
 from trackswitch.messages.status import Preview
 
 KINDS = ("tracks", "quality", "status", "event", "host")
-AnyMessage = TypeVar("AnyMessage", bound=Message | Preview)
 
 
 class _Kind(msgspec.Struct):
@@ -46,7 +44,7 @@ class Stamper:
         self.run = run or secrets.token_hex(8)
         self._sent: Counter[tuple[str, str | None]] = Counter()
 
-    def stamp(self, message: AnyMessage, camera: str | None, when: float | None = None) -> AnyMessage:
+    def stamp[M: Message | Preview](self, message: M, camera: str | None, when: float | None = None) -> M:
         """Fills `message` in place and returns it. `when` is its time: left out, the time that it has, or now.
 
         An event that has a time keeps it, as a count may be sent some seconds after it happened.

@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -22,7 +21,6 @@ from trackswitch.store.box_history import BoxHistory
 from trackswitch.store.files import write_private
 
 log = logging.getLogger(__name__)
-File = TypeVar("File")
 
 BASELINE_EVERY_S = 600.0
 """The baseline drifts slowly, and an edge box's flash wears."""
@@ -126,7 +124,7 @@ class StateFolder:
                 errors.append(error)
         return errors
 
-    def _read(self, path: Path, decode: Callable[[bytes], File]) -> File | None:
+    def _read[File](self, path: Path, decode: Callable[[bytes], File]) -> File | None:
         """A damaged file is set aside. An OSError may pass, so it is raised."""
         try:
             return decode(path.read_bytes())

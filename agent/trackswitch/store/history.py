@@ -12,7 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from trackswitch.config.history import HistorySettings
 from trackswitch.messages import StoredEvent
@@ -25,7 +25,6 @@ COMMIT_GAP_S = 0.25
 """What arrives this soon after a commit waits for the next, since each costs a flash card a write."""
 RETRY_S, PRUNE_S, HUNG_S = 2.0, 60.0, 3.0
 MAX_UNSTORED, MAX_COMMIT = 20_000, 1000
-Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
@@ -125,7 +124,7 @@ class History:
         with self._changed:
             return [pending.item for pending in self._unstored if not isinstance(pending.item, Hour)]
 
-    def write(self, work: Callable[[sqlite3.Connection], Result]) -> Future[Result]:
+    def write[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Future[Result]:
         """Runs `work` in a transaction on the history's thread, once what was added before has been stored."""
         future: Future[Result] = Future()
         with self._changed:
@@ -133,7 +132,7 @@ class History:
             self._changed.notify()
         return future
 
-    def ask(self, work: Callable[[sqlite3.Connection], Result], timeout_s: float = HUNG_S) -> Result | None:
+    def ask[Result](self, work: Callable[[sqlite3.Connection], Result], timeout_s: float = HUNG_S) -> Result | None:
         """As `write`, but it waits. None if the disk fails or hangs."""
         with contextlib.suppress(sqlite3.Error, OSError):  # a timeout is an OSError
             return None if self._hung else self.write(work).result(timeout_s)
@@ -211,7 +210,7 @@ class History:
         store_at = self._commit_at if self._unannounced else max(self._commit_at, self._retry_at)
         return min(store_at if self._unstored or self._unannounced else math.inf, self._prune_at)
 
-    def _transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    def _transact[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         """A damaged file gives way to a new one at once."""
         if self._damaged:
             self._damaged = False

@@ -63,7 +63,7 @@ class Publisher:
     def send(self, camera: str | None, messages: Sequence[Message], when: float | None = None) -> None:
         self._mailbox.post(partial(self._publish, camera, messages, when))
 
-    def stamp(self, event: wire.AnyMessage, camera: str, when: float | None) -> wire.AnyMessage:
+    def stamp[E: Event](self, event: E, camera: str, when: float | None) -> E:
         """For an event that is published later. Whoever stamps a camera's events does so for all, one at a time."""
         return self._stamper.stamp(event, camera, self._clock() if when is None else when)
 
