@@ -104,10 +104,8 @@ def test_the_command_writes_48_folders_keeps_them_and_overwrites_nothing(cli, cl
     assert len(cli(*words).stdout.splitlines()) == len(list(tmp_path.iterdir())) == 48
     video = tmp_path / "yard.crf-35/video.mp4"
     with av.open(video) as container:
-        assert (container.streams.video[0].codec_context.name, container.streams.video[0].format.name) == (
-            "h264",
-            "yuv420p",
-        )
+        codec = container.streams.video[0].codec_context
+        assert (codec.name, codec.format.name) == ("h264", "yuv420p")
     assert b"crf=35.0" in video.read_bytes()
     written = video.stat().st_mtime_ns
     assert cli(*words).returncode == 0

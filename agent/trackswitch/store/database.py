@@ -36,7 +36,7 @@ def is_damage(error: BaseException) -> bool:
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", BUSY_S, uri=True)
+    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=BUSY_S, uri=True)
     _check_version(db)
     return db
 
@@ -93,7 +93,7 @@ class Database:
             with contextlib.suppress(FileExistsError):  # closing a file that is in use would drop SQLite's locks
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
             self._inode = _inode(self.path)
-        self._db = db = sqlite3.connect(self.path or ":memory:", BUSY_S, isolation_level=None)
+        self._db = db = sqlite3.connect(self.path or ":memory:", timeout=BUSY_S, isolation_level=None)
         try:
             _check_version(db)
             db.executescript(f"{PRAGMAS} BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;")
