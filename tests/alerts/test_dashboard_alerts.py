@@ -46,6 +46,7 @@ def test_a_dead_box_is_told_once_across_a_restart_and_shows_in_the_metrics(tmp_p
             samples = wait_until(lambda: heard(page), "the box")
             assert (samples["camera_up", "door", "box"], samples["zone_occupancy", "door", "box", ODD]) == (1, 2)
             assert "BoxSilent was raised" in hook.wait("Box silent: box")["message"]
+            wait_until(lambda: scrape(page)["notifications_waiting", "json"] == 0, "its answer")
             process.terminate()
             assert process.wait(30) == 0
         with dashboard(*words) as (_, page):

@@ -25,6 +25,7 @@ RAISED, CLEARED = "Covered or moved: door on box", "Cleared: door on box (covere
 @pytest.fixture
 def hook(monkeypatch):
     monkeypatch.setattr(courier, "MIN_RETRY_S", 0.05)
+    monkeypatch.setattr(notifier, "CLOSE_S", 30)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with Webhook() as server:
         yield server
