@@ -16,7 +16,7 @@ from trackswitch.errors import TrackswitchError
 from trackswitch.lab.bench import Summary, benchmark, make_plan
 from trackswitch.lab.bench.case import Run
 from trackswitch.lab.bench.summary import Break
-from trackswitch.lab.bench.tables import as_csv
+from trackswitch.lab.bench.tables import as_csv, ranking_text
 from trackswitch.lab.bench.trackers import TARGET_TRACKERS
 from trackswitch.lab.distortions.versions import REFERENCE, parse_versions
 from trackswitch.lab.simulator import Scene, Walker
@@ -41,6 +41,18 @@ def table(path):
 
 def scores(summary):
     return {(run.tracker, run.version.name): run.scores for run in summary.runs}
+
+
+def test_trackers_that_tie_share_a_rank_and_neither_is_named_the_winner(target, tmp_path):
+    summary = bench(target, tmp_path, [RED, "support.lab_sequences:RedToo", VANDAL], ["gain=0.9"])
+    assert [row["rank"] for row in table(tmp_path / "summary.csv") if row["family"] == "all"] == ["1", "1", "3"]
+    assert "A tie for first place" in ranking_text(summary)
+    report = (tmp_path / "report.html").read_text()
+    assert ("tie under distortion" in report, "most accurate" in report, "“Holds” means" in report) == (
+        True,
+        False,
+        True,
+    )
 
 
 def test_every_single_target_tracker_follows_a_real_target(footage, tmp_path):

@@ -82,3 +82,7 @@ class Stalls(Red):
     def init(self, image, box):
         while image.max() < 180 and Path(os.environ["STALL"]).exists():
             time.sleep(0.05)
+
+
+class RedToo(Red):
+    pass

@@ -12,7 +12,7 @@ from trackswitch.lab.bench import chart
 from trackswitch.lab.bench.case import Case, boxes_at, sample_frame
 from trackswitch.lab.bench.chart import Chart, line_chart
 from trackswitch.lab.bench.store import Store
-from trackswitch.lab.bench.summary import BROKEN_BELOW, MIN_REFERENCE, Summary
+from trackswitch.lab.bench.summary import BROKEN_BELOW, MIN_REFERENCE, TIE, Summary
 from trackswitch.lab.distortions.versions import FAMILIES, REFERENCE, Version
 from trackswitch.lab.labels.rows import FLAG
 from trackswitch.lab.scoring.files import TITLES
@@ -43,6 +43,8 @@ def report_html(summary: Summary, store: Store) -> str:
     return pages.get_template("report.html").render(
         summary=summary,
         ranking=summary.ranking(),
+        ranks=summary.ranks(),
+        tie=TIE,
         trackers=trackers,
         colours=list(itertools.islice(itertools.cycle(COLOURS), len(trackers))),
         metric=TITLES[summary.metric],

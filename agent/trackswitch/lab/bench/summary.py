@@ -1,5 +1,6 @@
 """From runs to conclusions: accuracy, the rate of loss, and the level at which a tracker breaks."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
@@ -13,6 +14,8 @@ BROKEN_BELOW = 0.5
 """A tracker is broken at a level where it keeps less than this fraction of its accuracy on the reference."""
 MIN_REFERENCE = 5.0
 """Below this accuracy on the reference there is nothing to lose, and ratios to it are noise."""
+TIE = 0.5
+"""Accuracies that are closer than this are level."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,15 @@ class Summary:
 
     def ranking(self) -> list[Standing]:
         return sorted((self.standing(one.name) for one in self.plan.trackers), key=lambda one: -one.distorted)
+
+    def ranks(self) -> dict[str, int]:
+        """From 1. Trackers that are level with the best of those left share its rank."""
+        ranks, rank, top = dict[str, int](), 0, math.inf
+        for place, one in enumerate(self.ranking(), 1):
+            if top - one.distorted >= TIE:
+                rank, top = place, one.distorted
+            ranks[one.tracker] = rank
+        return ranks
 
     def slopes(self, family: str) -> list[list[Version]]:
         """The family's versions from mildest to harshest. Gain has two such lists: darker and brighter."""

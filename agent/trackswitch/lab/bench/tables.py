@@ -30,14 +30,14 @@ def results_csv(summary: Summary) -> str:
 
 def summary_csv(summary: Summary) -> str:
     """A row for each tracker over all versions, and one for each family."""
-    rows = []
-    for rank, overall in enumerate(summary.ranking(), 1):
+    rows, ranks = [], summary.ranks()
+    for overall in summary.ranking():
         for family in (None, *summary.families):
             standing = summary.standing(overall.tracker, family)
             breaks = summary.breaks(overall.tracker, family) if family else []
             rows.append(
                 {
-                    "rank": rank,
+                    "rank": ranks[overall.tracker],
                     "tracker": standing.tracker,
                     "family": family or "all",
                     "metric": summary.metric,
@@ -59,6 +59,8 @@ def ranking_text(summary: Summary) -> str:
         loss = "-" if one.loss_rate is None else f"{one.loss_rate:.1f}%"
         figures = f"{one.reference:11.1f}{one.distorted:11.1f}{one.worst:8.1f}{loss:>11}{one.cpu_ms:8.1f}"
         lines.append(f"{one.tracker:{width}}{figures}")
+    if len(leaders := [name for name, rank in summary.ranks().items() if rank == 1]) > 1:
+        lines.append(f"A tie for first place: {', '.join(leaders)}.")
     return "\n".join(lines)
 
 
