@@ -7,8 +7,13 @@ import av
 import numpy as np
 import pytest
 
+from support.clips import write_clip
+from support.daemons import CHEAP
+from support.monitoring import monitoring
 from support.tracking import two_walkers
-from trackswitch import Frame
+from trackswitch import Frame, Recording, Tracking
+from trackswitch.cli.offline import overlay
+from trackswitch.cli.offline.track import track_recording
 from trackswitch.lab.scoring import score
 from trackswitch.messages import wire
 from trackswitch.picture.quality import Meter
@@ -39,6 +44,23 @@ def test_track_writes_rows_messages_and_a_video(cli, video, tmp_path):
     np.testing.assert_allclose(rows[:, 2:6], np.add(boxes, (1, 1, 0, 0)), atol=0.011)
     with av.open(render) as container:
         assert sum(1 for _ in container.decode(video=0)) == 50
+
+
+def test_a_render_shows_zones_and_lines_and_their_counts_as_they_change(tmp_path, monkeypatch):
+    shapes = monitoring(
+        lines={"porte é": {"points": [[0.5, 1], [0.5, 0]]}},
+        zones={"hall": {"points": [[0.3, 0], [0.8, 0], [0.8, 1], [0.3, 1]]}},
+    )
+    captions, caption = set(), overlay.caption
+    monkeypatch.setattr(
+        overlay, "caption", lambda image, text, *rest: (captions.add(text), caption(image, text, *rest))
+    )
+    clip, render = Recording(write_clip(tmp_path / "a.mp4", frames=80)), tmp_path / "r.mp4"
+    track_recording(clip, Tracking(**CHEAP), shapes, "door", tmp_path / "t.txt", render=render)
+    assert {"hall: 0 inside", "hall: 2 inside", "porte é: 0 in, 0 out", "porte é: 1 in, 1 out"} <= captions
+    with av.open(render) as container:
+        image = next(container.decode(video=0)).to_ndarray(format="bgr24")
+    np.testing.assert_allclose([image[400, 320], image[400, 192]], [overlay.LINE, overlay.ZONE], atol=60)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def command(
     messages
         Also write what the daemon would publish, one JSON body a line.
     render
-        Also write a video with the tracks drawn on it.
+        Also write a video with the tracks drawn on it, and the camera's zones, lines and counts.
     config
         Take the settings, rotation, zones, lines and alarms of a camera in this file.
     camera

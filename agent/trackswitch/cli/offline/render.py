@@ -1,4 +1,4 @@
-"""A video of the tracks drawn on their frames."""
+"""A video of the tracks, zones, lines and counts, drawn on their frames."""
 
 import colorsys
 from collections import deque
@@ -9,6 +9,8 @@ import av
 import cv2
 import numpy as np
 
+from trackswitch.analytics.monitor import Monitor
+from trackswitch.cli.offline.overlay import caption, draw_shapes, line_weight
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Tracks
 from trackswitch.picture.frame import Frame
@@ -33,13 +35,15 @@ class Renderer:
         self._size: tuple[int, int] | None = None
         self._trails: dict[int, deque[tuple[float, int, int]]] = {}
 
-    def add(self, frame: Frame, message: Tracks) -> None:
+    def add(self, frame: Frame, message: Tracks, monitor: Monitor) -> None:
         if self._size is None:
             width, height = frame.display_size
             zoom = max(MIN_WIDTH / width, 1)
             self._size = int(width * zoom) // 2 * 2, int(height * zoom) // 2 * 2
             self._stream.codec_context.width, self._stream.codec_context.height = self._size
-        picture = av.VideoFrame.from_ndarray(self._draw(frame.to_bgr(self._size), message), "bgr24")
+        image = frame.to_bgr(self._size)
+        draw_shapes(image, monitor)
+        picture = av.VideoFrame.from_ndarray(self._draw(image, message), "bgr24")
         picture.pts, picture.time_base = round(frame.pts / _TICK), _TICK
         self._container.mux(self._stream.encode(picture))
 
@@ -50,7 +54,7 @@ class Renderer:
 
     def _draw(self, image: np.ndarray, message: Tracks) -> np.ndarray:
         across, down = image.shape[1] / message.width, image.shape[0] / message.height
-        weight = max(round(image.shape[1] / 640), 1)
+        weight = line_weight(image)
         self._trails = {track.id: self._trails.get(track.id, deque()) for track in message.tracks}
         for track in message.tracks:
             left, top, width, height = (round(v * s) for v, s in zip(track.box, (across, down) * 2, strict=True))
@@ -61,14 +65,7 @@ class Renderer:
                 trail.popleft()
             cv2.polylines(image, [np.array([point[1:] for point in trail], np.int32)], False, colour, weight)
             cv2.rectangle(image, (left, top, width, height), colour, weight * (1 if track.state == "occluded" else 2))
-            _caption(image, f"{track.id} {track.label}", left, top, colour, weight)
+            caption(image, f"{track.id} {track.label}", left, top, colour)
         verdict, colour = ("reliable", (170, 255, 170)) if message.reliable else ("unreliable", (130, 130, 255))
-        _caption(image, f"frame {message.frame}  {message.tracker}  {verdict}", 0, 0, colour, weight)
+        caption(image, f"frame {message.frame}  {message.tracker}  {verdict}", 0, 0, colour)
         return image
-
-
-def _caption(image: np.ndarray, text: str, x: int, y: int, colour: tuple[float, ...], weight: int) -> None:
-    (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.4 * weight, 1)
-    y = max(y, height + below)
-    cv2.rectangle(image, (x, y - height - below), (x + width + 2, y), colour, cv2.FILLED)
-    cv2.putText(image, text, (x + 1, y - below), cv2.FONT_HERSHEY_SIMPLEX, 0.4 * weight, (0, 0, 0), 1, cv2.LINE_AA)

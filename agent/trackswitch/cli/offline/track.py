@@ -43,7 +43,7 @@ def track_recording(
                 if journal:
                     journal.add(frame, analysis, pipeline.learning)
                 if renderer:
-                    renderer.add(frame, analysis.tracks)
+                    renderer.add(frame, analysis.tracks, pipeline.monitor)
         except DamagedError as error:
             damage = error
         if journal:
