@@ -119,12 +119,16 @@ class Subscriber:
 
     def receive_raw(self, timeout: float | None = None) -> list[bytes] | None:
         """The topic and the JSON body, and for a preview the JPEG. None after `timeout` seconds, or once closed."""
+        return self.receive_with_stream(timeout)[0]
+
+    def receive_with_stream(self, timeout: float | None = None) -> tuple[list[bytes] | None, str | None]:
+        """Likewise, and for an item that came from a box's history, its stream."""
         with self._arrived:
             stored = self._resumer.queue if self._resumer else ()
             self._arrived.wait_for(lambda: stored or self._queue or not self._running, timeout)
             if self._resumer and stored:
                 return self._resumer.pop()
-            return self._queue.popleft() if self._queue else None
+            return self._queue.popleft() if self._queue else None, None
 
     def receive(self, timeout: float | None = None) -> Message | None:
         """Likewise, but typed. It passes over what this version does not know, as later ones may add kinds."""

@@ -27,7 +27,7 @@ for await (const [topic, body] of socket) {
     console.log(camera, `missed ${message.seq - before.seq - 1} ${message.kind} messages`);
   }
   if (message.kind === "event") {
-    console.log(camera, message.type, message.detail ?? `${message.label} ${message.id}`);
+    if (message.type !== "state") console.log(camera, message.type, message.detail ?? `${message.label} ${message.id}`);
   } else if (message.state !== before?.state) {
     console.log(camera, message.state, message.detail ?? "");
   }

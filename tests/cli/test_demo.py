@@ -51,7 +51,6 @@ def test_with_no_terminal_it_prints_lines_and_ends_by_itself(command):
 def test_in_a_terminal_it_is_live_serves_the_dashboard_and_ends_tidily_on_ctrl_c(command):
     ours, theirs = pty.openpty()
     command["env"] |= {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"}
-    command["args"] += ["--seconds", "600"]
     shown = bytearray()
 
     def read():
@@ -67,7 +66,8 @@ def test_in_a_terminal_it_is_live_serves_the_dashboard_and_ends_tidily_on_ctrl_c
             wait_until(lambda: ("▀".encode() in shown and b"(in use)" in shown) or demo.poll(), "the view", START_S)
             address = re.search(rb"http://127\.0\.0\.1:\d+/", shown)[0].decode()
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{address}api/overview") as answer:
-                assert len(json.load(answer)["tiles"]) == 4
+                overview = json.load(answer)
+            assert (len(overview["tiles"]), "finished" in overview["farewell"]) == (4, True)
             demo.send_signal(signal.SIGINT)
             assert demo.wait(60) == 0
         finally:

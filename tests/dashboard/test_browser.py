@@ -1,13 +1,11 @@
 import contextlib
 import re
-import threading
 import tomllib
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
-from support.browser import DESKTOP, PHONE, Box, chromium, dashboard, live_status
+from support.browser import PHONE, Box, dashboard, fits, live_status, repeating
 from support.daemons import CHEAP, DaemonProcess
 from support.history import Site
 from support.rtsp import free_port, wait_until
@@ -16,43 +14,6 @@ from trackswitch.lab.simulator import Scene, Walker
 from trackswitch.messages import ActiveAlarm, Alarm, LineTotals, Switch, Track, Tracks
 
 MARKUP = '<img src=x onerror="window.hit=1">&amp;<b>'
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, or on a request that would need the internet."""
-    with browser.new_context(viewport=DESKTOP) as context:
-        page, problems = context.new_page(), []
-        page.set_default_timeout(60_000)
-        page.on("pageerror", problems.append)
-        page.on("console", lambda note: "Content Security Policy" in note.text and problems.append(note.text))
-        page.on("request", lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or problems.append(r.url))
-        yield page
-    assert not problems
-
-
-@contextlib.contextmanager
-def repeating(work, every_s):
-    stop = threading.Event()
-
-    def run():
-        while not stop.wait(every_s):
-            work()
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
 
 
 def drawing(page):
@@ -85,17 +46,18 @@ def test_a_real_daemon_with_live_updates_an_alarm_and_a_restart(page, tmp_path):
             page.locator(".tile", has_text="door").click()
             expect(page.locator(".total h3")).to_have_text(MARKUP)
             expect(page.locator(".total b").first).to_have_text(re.compile("[1-9]"))
-            expect(page.locator(".predicted .legend")).to_contain_text("cc (in use)")
+            page.get_by_text("Technical details").click()
+            expect(page.locator(".predicted .legend").first).to_contain_text("Motion, in use")
             expect(page.locator(".predicted path").first).to_have_attribute("d", re.compile("M.*L"))
-            page.locator(".predicted .plot").hover()
-            expect(page.locator(".predicted .tip")).to_contain_text(re.compile(r"cc \(in use\) [01]\.\d\d"))
+            page.locator(".predicted .plot").first.hover()
+            expect(page.locator(".predicted .tip").first).to_contain_text(re.compile(r"Motion, in use \d+%"))
             expect(page.locator(".caption")).to_be_hidden()
             first = drawing(page)
             wait_until(lambda: drawing(page) != first, "the picture to move")
-        expect(page.locator(".notice")).to_contain_text("Box silent")
+        expect(page.locator(".notices")).to_contain_text("Box silent")
         with DaemonProcess(tmp_path, config=tables).wait_until_ready():
             expect(page.locator(".timeline")).to_contain_text("Daemon restarted")
-            expect(page.locator(".vitals")).to_contain_text("fps")
+            expect(page.locator(".vitals")).to_contain_text("Frames a second")
             expect(page.locator(".total b").first).to_have_text(re.compile("[1-9]"))
             server.terminate()
             assert server.wait(30) == 0
@@ -111,9 +73,6 @@ def test_names_stay_text_and_shapes_are_copied_out_as_config_on_a_phone(page, tm
             box.send(camera, Switch(from_=MARKUP, to=MARKUP, reason="", detail=MARKUP))
             track = Track(1, (20, 20, 20, 40), 1, (0, 0), MARKUP, "moving")
             box.send(camera, Tracks(frame=1, pts=0, tracker="", reliable=True, width=160, height=90, tracks=[track]))
-
-    def fits():
-        return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
     def draw(kind, *points):
         page.get_by_role("button", name=kind, exact=True).click()
@@ -132,13 +91,13 @@ def test_names_stay_text_and_shapes_are_copied_out_as_config_on_a_phone(page, tm
         page.get_by_label("Token").fill(token)
         page.get_by_role("button", name="Sign in").click()
         expect(page.locator(".tile .name")).to_have_text([MARKUP, "gate.1"])
-        assert fits()
+        assert fits(page)
         page.locator(".tile").first.click()
         expect(page.locator("h1")).to_have_text(MARKUP)
-        expect(page.locator(".predicted .legend")).to_contain_text(MARKUP)
-        expect(page.locator(".timeline")).to_contain_text(f"Tracker {MARKUP}")
+        expect(page.locator(".predicted .legend").first).to_contain_text(MARKUP)
+        expect(page.locator(".timeline")).to_contain_text(f"Tracker: {MARKUP}")
         expect(page.locator(".caption")).to_have_text("Previews are off: tracks only")
-        assert (page.locator("img[src=x]").count(), page.evaluate("window.hit"), fits()) == (0, None, True)
+        assert (page.locator("img[src=x]").count(), page.evaluate("window.hit"), fits(page)) == (0, None, True)
 
         page.go_back()
         page.locator(".tile").last.click()
@@ -184,6 +143,11 @@ def test_200_cameras_from_10_boxes(page):
         expect(page.locator(".tile")).to_have_count(21)
         page.get_by_role("searchbox").fill("BOX7")
         expect(page.locator(".tile .name")).to_have_text(["cam7-13"])
+        page.locator(".tile").click()
+        page.get_by_role("link", name="‹ Cameras").click()  # noqa: RUF001
+        page.reload()
+        expect(page.locator(".filtered")).to_have_text("Showing 1 of 200")
+        expect(page.get_by_role("button", name="Needs attention")).to_have_attribute("aria-pressed", "true")
 
 
 def test_a_missing_box_and_its_night_outlast_a_restart_until_it_is_removed(page, tmp_path):

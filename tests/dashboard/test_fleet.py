@@ -3,6 +3,7 @@ import tracemalloc
 from support.browser import live_status
 from trackswitch.dashboard import fleet as fleets
 from trackswitch.dashboard.fleet import Fleet
+from trackswitch.dashboard.namesakes import Namesakes
 from trackswitch.dashboard.picture import Picture
 from trackswitch.dashboard.series import Series
 from trackswitch.dashboard.timeline import timeline
@@ -71,9 +72,37 @@ def test_status_repairs_missed_alarm_events_and_repeats_none():
 def test_the_charts_get_only_new_rows_and_at_most_half_an_hour():
     series = Series()
     for second in range(2000):
-        series.add(second, live_status().quality)
+        series.add(second, live_status())
     assert series.after(0)["times"] == list(range(200, 2000))
     assert series.after(1998)["predicted"] == {"cc": [0.6, 0.6], "net": [0.8, 0.8]}
+
+
+def test_trust_follows_reliable_at_once_and_is_never_high_while_that_is_false():
+    fleet = Fleet()
+    for reliable, trust, level, shown in (
+        (True, 0.7, "ok", 0.7),
+        (False, 0.2, "warning", 0.2),
+        (False, None, "warning", None),
+    ):
+        fleet.hear(live_status(host="box", camera="a", reliable=reliable, trust=trust), 0)
+        assert {"level": level, "trust": shown}.items() <= fleet.tile(("box", "a"), 0).items()
+    assert fleet.cameras["box", "a"].series.after(0)["measures"]["reliable"][:2] == [1, 0]
+
+
+def test_a_restart_makes_no_namesake_but_taking_turns_does():
+    renamed = []
+    names = Namesakes({}, lambda host: False, lambda *change: renamed.append(change))
+
+    def hear(*daemons):
+        for daemon in daemons:
+            names.hear(live_status(host="pi", camera="cam1", run=daemon, stream=daemon[0]))
+        return [names.shown("pi", run=daemon) for daemon in daemons]
+
+    assert hear("a1", "a2", "b1", "a2", "c1", "c1") == ["pi"] * 6, "one late status is not enough"
+    assert hear("d1", "c1", "d1", "c1") == ["pi (2)", "pi"] * 2
+    assert hear("d2", "c2") == ["pi (2)", "pi"]
+    assert hear("e1", "c2", "d2", "e1", "c2") == ["pi (3)", "pi", "pi (2)", "pi (3)", "pi"]
+    assert renamed == [("d", "pi", "pi (2)"), ("e", "pi", "pi (3)")]
 
 
 def test_boxes_are_those_of_the_previews_own_frame():

@@ -9,11 +9,11 @@ import pytest
 
 from support.history import Site
 from support.monitoring import monitoring
-from trackswitch.cli.history import parse_time
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Status, ZoneEvent
 from trackswitch.store.counts import counts_csv
 from trackswitch.store.reading import Selection, reading, site_zone
+from trackswitch.store.times import parse_time
 
 SHAPES = monitoring(lines={"gate": {"points": [[0, 0], [1, 1]]}}, zones={"porch": {"points": [[0, 0], [1, 1], [0, 1]]}})
 LONDON = ZoneInfo("Europe/London")

@@ -135,8 +135,6 @@ def test_with_the_history_off_nothing_is_written(tmp_path):
 
 
 class Pictures(Listener):
-    schema = "CREATE TABLE IF NOT EXISTS pictures (event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, jpeg)"
-
     def storing(self, db, row, event):
         db.execute("INSERT INTO pictures VALUES (?, zeroblob(2000))", (row,))
         if event.total == 7:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 
 import zmq
 from playwright.sync_api import sync_playwright
@@ -43,6 +44,36 @@ def dashboard(*words, env=None):
         finally:
             process.kill()
             process.wait()
+
+
+@contextlib.contextmanager
+def repeating(work, every_s):
+    stop = threading.Event()
+
+    def run():
+        while not stop.wait(every_s):
+            work()
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def fits(page):
+    """Nothing runs off the side, and no word in a table is broken across lines."""
+    return page.evaluate("""() => {
+        const words = [...document.querySelectorAll("th, td")].filter((cell) => /^\\S{1,12}$/.test(cell.textContent));
+        const lines = (cell) => {
+            const range = document.createRange();
+            range.selectNodeContents(cell);
+            return range.getBoundingClientRect().height / 24;
+        };
+        return document.documentElement.scrollWidth <= innerWidth && words.every((cell) => lines(cell) < 1.2);
+    }""")
 
 
 def live_status(**fields):

@@ -17,7 +17,8 @@ class Site:
     def __init__(self, folder, cameras=("door",), listener=None, **tables):
         self.now, self.total = None, 0
         base = {"host": "box", "state": "state", "publish": [{"bind": "127.0.0.1:0"}]}
-        sources = {name: {"source": "rtsp://127.0.0.1/unused"} for name in cameras}
+        unused = {"source": "rtsp://127.0.0.1/unused"}
+        sources = cameras if isinstance(cameras, dict) else dict.fromkeys(cameras, unused)
         self.config = parse(base | {"cameras": sources} | tables, folder)
         self.publisher = Publisher(self.config.host, self.clock)
         self.history = self.publisher.forwards = BoxHistory(self.config, self.publisher.send_batch, self.clock)

@@ -9,8 +9,6 @@ from trackswitch.store.reading import Selection
 def save_pictures(db: sqlite3.Connection, selection: Selection, folder: Path) -> None:
     """One short query for each, as a reader that lingers makes the history's log grow."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'pictures'").fetchone():
-        return
     query = f"""SELECT event, jpeg FROM pictures CROSS JOIN events ON id = event
         WHERE event > ? AND time >= ? AND time < ? AND {selection.where()} ORDER BY event LIMIT 1"""
     serial = 0

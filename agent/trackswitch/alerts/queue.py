@@ -1,4 +1,4 @@
-"""The notifications' tables in the history: what waits, what each destination was told, and the pictures.
+"""The notifications' tables in the history: what waits, and what each destination was told.
 
 A destination is known here by its name alone. Daemons that share a state folder share these tables.
 """
@@ -24,7 +24,6 @@ CREATE TABLE IF NOT EXISTS notices (
 CREATE TABLE IF NOT EXISTS told (
     destination TEXT, subject TEXT, body TEXT NOT NULL, PRIMARY KEY (destination, subject)
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS pictures (event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, jpeg BLOB NOT NULL);
 """
 MAX_AGE_S = 7 * 86_400.0
 Statement = tuple[str, tuple[Any, ...]]

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from trackswitch.analytics.alarms.baseline import Baseline
 from trackswitch.analytics.alarms.camera import Health
+from trackswitch.analytics.alarms.diagnosis import ACCEPT
 from trackswitch.analytics.lines import LineCounter
 from trackswitch.analytics.paths import Paths
 from trackswitch.analytics.reliability import Reliability
@@ -37,9 +38,9 @@ class Analysed(Protocol):
 class Monitor:
     """It has no clock, file or thread of its own, and any thread may call it."""
 
-    def __init__(self, settings: Monitoring | None = None) -> None:
+    def __init__(self, settings: Monitoring | None = None, accept_command: str = ACCEPT) -> None:
         self._lock = threading.Lock()
-        self._health, self._counted = Health(), -math.inf
+        self._health, self._counted = Health(accept_command), -math.inf
         self._paths, self._reliability = Paths(), Reliability()
         self._zones: dict[str, ZoneCounter] = {}
         self._lines: dict[str, LineCounter] = {}
@@ -137,6 +138,7 @@ class Monitor:
         """Fills in the monitor's part of `status`, and returns it."""
         status.alarms, status.zones, status.lines, status.shapes = self.alarms, self.zones, self.lines, self.shapes
         status.learning |= self.learning
+        status.trust = round(self._reliability.trust, 3) if status.state == "live" else None
         return status
 
     def copy_totals(self) -> dict[str, LineTotals]:

@@ -2,7 +2,8 @@ import sys
 import time
 
 from trackswitch.cli.history import HistoryOptions
-from trackswitch.store.counts import By, counts_csv
+from trackswitch.store.counts import counts_csv
+from trackswitch.store.periods import By
 
 
 def command(*, options: HistoryOptions | None = None, by: By = "hour", zones: bool = False) -> None:

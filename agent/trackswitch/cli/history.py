@@ -1,13 +1,12 @@
-"""What `events` and `counts` share: finding the history, and reading times as people type them."""
+"""What `events` and `counts` share: finding the history, and choosing from it."""
 
 import contextlib
 import math
-import re
 import sqlite3
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import tzinfo
 from pathlib import Path
 
 from cyclopts import Parameter
@@ -15,11 +14,8 @@ from cyclopts import Parameter
 from trackswitch.config import state_folder
 from trackswitch.config.state import SERVICE_FOLDER, default_folder
 from trackswitch.errors import TrackswitchError
-from trackswitch.store.hours import local
 from trackswitch.store.reading import BOX_FILE, DASHBOARD_FILE, Selection, check_cameras, reading, site_zone
-
-UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-MAX_SECONDS = 32e9
+from trackswitch.store.times import parse_time
 
 
 @Parameter(name="*")
@@ -39,7 +35,7 @@ class HistoryOptions:
     @contextlib.contextmanager
     def open(self) -> Iterator[tuple[sqlite3.Connection, Selection, tzinfo | None]]:
         with reading(self._file()) as db:
-            zone, now = site_zone(db), time.time()
+            zone, now = site_zone(db, self.camera), time.time()
             since = -math.inf if self.since is None else parse_time(self.since, zone, now)
             until = math.inf if self.until is None else parse_time(self.until, zone, now)
             if since >= until:
@@ -62,32 +58,3 @@ class HistoryOptions:
         raise TrackswitchError(
             f"there is no history in {places}: run the daemon first, or give its --config or --state"
         )
-
-
-def parse_time(text: str, zone: tzinfo | None, now: float) -> float:
-    word, today = text.strip().lower(), local(now, zone).date()
-    word = re.sub(r"(^|[ t])(?=\d:)", r"\g<1>0", word)
-    for name, day in (("today", today), ("yesterday", today - timedelta(1))):
-        word = word.replace(name, day.isoformat())
-    when = math.nan
-    if ago := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", word):
-        when = max(now - float(ago[1]) * UNITS[ago[2]], 0)
-    elif re.fullmatch(r"(0|\d{9,})(\.\d+)?|now", word):
-        when = now if word == "now" else float(word)
-    else:
-        with contextlib.suppress(ValueError, OverflowError):
-            when = _on_the_clock(f"{today}T{word}" if re.match(r"\d\d:", word) else word, zone)
-    if not abs(when) < MAX_SECONDS:
-        raise TrackswitchError(f"{text[:60]!r} is not a time: write 2027-01-31, 2027-01-31T09:00, 9:00, today or 12h")
-    return when
-
-
-def _on_the_clock(word: str, zone: tzinfo | None) -> float:
-    with contextlib.suppress(ValueError):
-        return datetime.combine(date.fromisoformat(word), datetime.min.time(), zone).timestamp()
-    typed = datetime.fromisoformat(word.upper())
-    readings = {typed.replace(tzinfo=typed.tzinfo or zone, fold=fold).timestamp() for fold in (0, 1)}
-    if len(readings) > 1:
-        choices = " or ".join(local(when, zone).isoformat() for when in sorted(readings))
-        raise TrackswitchError(f"the clocks change at {typed}, so it is not one moment: write {choices}")
-    return readings.pop()

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 from pathlib import Path
 
 SERVICE_FOLDER = Path("/var/lib/trackswitch")
@@ -11,8 +12,21 @@ SERVICE_FOLDER = Path("/var/lib/trackswitch")
 def default_folder() -> Path:
     if systemd := os.environ.get("STATE_DIRECTORY"):
         return Path(systemd.split(":")[0])
-    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111 (never raises)
+    home = os.environ.get("XDG_STATE_HOME") or _usual_home()
     return Path(home, "trackswitch")
+
+
+def _usual_home() -> str:
+    return os.path.expanduser("~/.local/state")  # noqa: PTH111 (never raises)
+
+
+def accept_command(camera: str, folder: Path) -> str:
+    """As it works in any shell of the daemon's user, which need not have the daemon's environment."""
+    state = (
+        [] if folder in (SERVICE_FOLDER, Path(_usual_home(), "trackswitch")) else ["--state", str(folder.absolute())]
+    )
+    words = [*state, "--", camera] if camera.startswith("-") else [camera, *state]
+    return shlex.join(["trackswitch", "accept", *words])
 
 
 def unnamed_key(name: str, source: str) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from trackswitch.alerts.box import BoxAlerts
 from trackswitch.analytics.monitor import Monitor
 from trackswitch.config import CameraConfig
+from trackswitch.daemon.advice import Adviser, Sample
 from trackswitch.daemon.analyser import Analyser
 from trackswitch.daemon.continuity import Continuity
 from trackswitch.daemon.logs import ConditionLog, log_alarm
@@ -81,6 +82,7 @@ class Camera:
         self.analyser = Analyser(self, self._ring, shared.pool, pipeline, lambda: pipeline_for(config, continuity))
         self.reader = Reader(name, config, continuity, self._ring, shared.clock, self.analyser.wake)
         self._previewer, self._log = Previewer(name, config.reading, shared.publisher), ConditionLog(name)
+        self._adviser = Adviser(config.tracking.working_width, config.reading.max_fps)
         self._tracks: Tracks | None = None
         self._quality: Quality | None = None
         self._counts: deque[tuple[int, int]] = deque(maxlen=4)
@@ -117,6 +119,7 @@ class Camera:
             if due:
                 self._due = max(self._due, now - STATUS_S / 2) + STATUS_S
                 self._counts.append((self.continuity.analysed, self._ring.dropped))
+                self._advise(now, condition)
             if condition.state == "ended":
                 self.publish(self.monitor.end())
             elif condition.state != "live" and condition.reason:
@@ -171,6 +174,13 @@ class Camera:
             return Condition("live", "overloaded", "the box cannot keep up, so this camera is analysed less often")
         return LIVE
 
+    def _advise(self, now: float, condition: Condition) -> None:
+        blocked = any(alarm.name == "GlobalSceneChange" for alarm in self.monitor.alarms)
+        if condition.state == "live" and self._tracks and self._quality and not blocked:
+            self._adviser.note(Sample(now, *self._counts[-1], self.continuity.hurried, self._tracks, self._quality))
+        else:
+            self._adviser.forget()
+
     def _overloaded(self) -> bool:
         seconds = [(b[0] - a[0], b[1] - a[1]) for a, b in itertools.pairwise(self._counts)]
         heavy = sum(dropped > OVERLOAD_SHARE * (analysed + dropped) for analysed, dropped in seconds)
@@ -190,6 +200,8 @@ class Camera:
             reliable=bool(live and self._tracks and self._tracks.reliable),
             quality=QualitySummary.of(self._quality) if live and self._quality else None,
             learning=self.analyser.pipeline.learning,
+            advice=self._adviser.advice if live else [],
+            stream=self._shared.history.stream,
         )
         self.status = self.monitor.complete(status)
         changes = [] if self._reported == condition[:2] else [StateEvent(**condition._asdict())]

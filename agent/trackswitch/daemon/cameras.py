@@ -8,6 +8,7 @@ from collections.abc import Container
 
 from trackswitch.analytics.monitor import Monitor
 from trackswitch.config import CameraConfig
+from trackswitch.config.state import accept_command
 from trackswitch.daemon.camera import Camera, Shared
 from trackswitch.daemon.continuity import Continuity
 from trackswitch.daemon.reader import Condition
@@ -63,7 +64,8 @@ class Cameras:
                 if name in old:
                     monitor = old[name].monitor
                 else:
-                    self._state.restore(config.state_key, monitor := Monitor(config.monitoring))
+                    monitor = Monitor(config.monitoring, accept_command(name, self._state.path))
+                    self._state.restore(config.state_key, monitor)
                 self._begin_counting(config)
                 cameras[name] = Camera(name, config, self.continuities[name], monitor, pipelines[name], self._shared)
                 undo.callback(self._retire, [cameras[name]], old, REMOVED)

@@ -223,7 +223,7 @@ class Daemon:
             self._host.history = self.history.problem
             self.history.remind()
             self._host_due = now + HOST_S - TICK_S / 2
-            self._publisher.send(None, [self._host.message(self.cameras.values())])
+            self._publisher.send(None, [self._host.message(self.cameras.values(), self.config.timezone)])
         self._cameras.tick()
 
 

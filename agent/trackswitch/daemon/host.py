@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from importlib.metadata import version
+from zoneinfo import ZoneInfo
 
 from trackswitch.daemon.camera import Camera
 from trackswitch.messages import Host
@@ -15,7 +16,7 @@ class HostReport:
         self.history: str | None = None
         self._version, self._cpu = version("trackswitch"), (time.monotonic(), time.process_time())
 
-    def message(self, cameras: Iterable[Camera]) -> Host:
+    def message(self, cameras: Iterable[Camera], timezone: ZoneInfo | None) -> Host:
         (then, used), self._cpu = self._cpu, (time.monotonic(), time.process_time())
         models: dict[str, str] = {}
         for camera in cameras:
@@ -29,4 +30,5 @@ class HostReport:
             reload=self.reload,
             load=load,
             history=self.history,
+            timezone=timezone.key if timezone else None,
         )

@@ -53,7 +53,7 @@ class Uptime:
         start, offset_s = hour_at(when, self._history.timezone)
         if (camera, start) not in self._unsaved:
             self._unsaved[camera, start] = Hour(
-                host=self._host, camera=camera, start=start, offset_s=offset_s, until=when,
+                host=self._host, camera=camera, start=start, offset_s=offset_s, since=when, until=when,
                 lines={name: {way: {} for way in line.directions} for name, line in monitoring.lines.items()},
                 zones={name: Occupancy() for name in monitoring.zones},
             )  # fmt: skip

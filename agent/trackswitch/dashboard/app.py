@@ -12,10 +12,11 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from trackswitch.dashboard.archive import Key
 from trackswitch.dashboard.feed import Feed
 from trackswitch.dashboard.guard import STATIC
+from trackswitch.dashboard.history_routes import history_routes
 from trackswitch.dashboard.metrics import exposition
+from trackswitch.store.reading import Key
 
 
 def make_app(feed: Feed) -> Starlette:
@@ -52,6 +53,7 @@ def make_app(feed: Feed) -> Starlette:
         Route("/", page),
         Route("/api/overview", overview),
         Route("/api/box", forget_box, methods=["DELETE"]),
+        *history_routes(feed.history),
         Route("/api/camera", camera),
         Route("/api/picture", picture),
         Route("/metrics", metrics),

@@ -6,30 +6,35 @@ import sqlite3
 from collections.abc import Iterable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 
-from trackswitch.config.history import HistorySettings
+from trackswitch.config.history import HistorySettings, time_zone
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import Status, StoredEvent, wire
 from trackswitch.messages.history import Hour
 from trackswitch.store.claims import Claims
 from trackswitch.store.history import History, Pending
 from trackswitch.store.hours import write_hour
-from trackswitch.store.reading import DASHBOARD_FILE
+from trackswitch.store.reading import DASHBOARD_FILE, Key
 
-Key = tuple[str, str]
-"""Host and camera."""
+
+class Receipt(NamedTuple):
+    body: bytes
+    stream: str | None
+    position: dict[str, int]
+    """The subscriber's, after it."""
 
 
 class Archive(History):
-    """An item's context is its body as it came, and the subscriber's position after it."""
+    """An item's context is a `Receipt`."""
 
     schema = """
     CREATE UNIQUE INDEX IF NOT EXISTS events_once
         ON events (json_extract(body, '$.run'), host, camera, json_extract(body, '$.seq'));
     CREATE INDEX IF NOT EXISTS events_by_camera ON events (host, camera, type);
+    CREATE INDEX IF NOT EXISTS alarms_by_time ON events (time) WHERE type = 'alarm';
     CREATE TABLE IF NOT EXISTS cameras (
         host TEXT, camera TEXT, heard REAL NOT NULL, status BLOB NOT NULL, PRIMARY KEY (host, camera)
     );
@@ -53,6 +58,27 @@ class Archive(History):
     def position(self) -> dict[str, int]:
         row = self.ask(lambda db: db.execute("SELECT value FROM meta WHERE key = 'position'").fetchone(), 30)
         return msgspec.json.decode(row[0], type=dict[str, int]) if row else {}
+
+    def notes(self, kind: str) -> dict[str, str]:
+        """What is kept in `meta` under KIND/NAME, by name."""
+        query = "SELECT substr(key, length(?1) + 2), CAST(value AS TEXT) FROM meta WHERE key LIKE ?1 || '/%'"
+        return dict(self.ask(lambda db: db.execute(query, (kind,)).fetchall(), 30) or ())
+
+    def rename(self, daemon: str, host: str, alias: str) -> None:
+        """A namesake takes with it what has come from it so far."""
+
+        def move(db: sqlite3.Connection) -> None:
+            db.execute("REPLACE INTO meta VALUES (?, ?)", (f"alias/{daemon}/{host}", alias))
+            for table in ("events", "hours"):
+                query = f"UPDATE OR IGNORE {table} SET host = ? WHERE host = ? AND stream = ?"
+                db.execute(query, (alias, host, daemon))
+
+        self.write(move)
+
+    def keep_time_zone(self, host: str, name: str | None) -> None:
+        with contextlib.suppress(TrackswitchError):  # one that this machine does not know
+            time_zone(name)
+            self.write(lambda db: db.execute("REPLACE INTO meta VALUES (?, ?)", (f"timezone/{host}", name)))
 
     def cameras(self) -> list[tuple[float, Status]]:
         """When each was last heard, in Unix seconds, and its status then."""
@@ -94,8 +120,9 @@ class Archive(History):
         for pending in batch:
             with contextlib.suppress(OverflowError):  # a number that no box of ours sends
                 if isinstance(pending.item, Hour):
-                    write_hour(db, pending.item, None)
+                    write_hour(db, pending.item, pending.context.stream or "")
                 else:
-                    self._insert_event(db, pending.item, pending.context[0])
+                    self._insert_event(db, pending.item, pending.context.body, stream=pending.context.stream)
         if not (self.lost or self.was_damaged):  # else the next start asks the boxes again for what is missing
-            db.execute("REPLACE INTO meta VALUES ('position', ?)", (msgspec.json.encode(batch[-1].context[1]),))
+            position = msgspec.json.encode(batch[-1].context.position)
+            db.execute("REPLACE INTO meta VALUES ('position', ?)", (position,))

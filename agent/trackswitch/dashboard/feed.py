@@ -16,13 +16,16 @@ import msgspec
 
 from trackswitch.alerts.fleet import FleetAlerts
 from trackswitch.dashboard import timeline
-from trackswitch.dashboard.archive import Archive, Key
+from trackswitch.dashboard.archive import Archive, Receipt
 from trackswitch.dashboard.fleet import Fleet
+from trackswitch.dashboard.kept_pictures import KeptPictures
+from trackswitch.dashboard.namesakes import Namesakes, own_name
 from trackswitch.dashboard.picture import Picture
 from trackswitch.messages import Host, Status, StoredEvent, Tracks, wire
-from trackswitch.messages.history import HOURS, Hour
+from trackswitch.messages.history import HOURS, KEPT, Hour
 from trackswitch.messages.status import Preview
 from trackswitch.store.history import MAX_COMMIT
+from trackswitch.store.reading import Key
 from trackswitch.subscribe import Subscriber
 
 TOPICS = ("status/", "event/", "host/", "hour/")
@@ -48,6 +51,8 @@ class Feed:
         The subscribers and the history remain the caller's to close.
         """
         self.history, self.alerts = history, alerts
+        self.farewell: str | None = None
+        """What the page says once it cannot reach the dashboard, if that is no fault."""
         self._subscribers = {"tracks": messages} | ({"preview": previews} if previews else {})
         self._expected = expected
         self._session = secrets.token_hex(4)
@@ -56,6 +61,11 @@ class Feed:
         self._saving: Future[None] | None = None
         for heard, status in history.cameras():
             self._fleet.recall(status, time.time() - heard, time.monotonic())
+        self._namesakes = Namesakes(
+            history.notes("alias"), lambda host: self._fleet.is_heard(host, time.monotonic()), history.rename
+        )
+        self._kept = previews and KeptPictures(history, previews, self._namesakes.shown)
+        self._zones: dict[str, str | None] = {}
         self._pictures: dict[Key, Picture] = {}
         self._leases: dict[tuple[str, Key], float] = {}
         self._threads = [threading.Thread(target=self._listen, args=(messages, self._message), daemon=True)]
@@ -80,6 +90,7 @@ class Feed:
                 "expected": self._expected,
                 "previews": "preview" in self._subscribers,
                 "history": self.history.problem,
+                "farewell": self.farewell,
             }
             return self._fleet.overview(time.monotonic()) | about
 
@@ -101,7 +112,7 @@ class Feed:
                 "status": camera.status,
                 "series": camera.series.after(after if session == ours else 0),
                 "timeline": timeline.timeline(events, camera.status),
-                "counts": list(timeline.counts(events)),
+                "counts": timeline.counts(events),
             }
 
     def forget_box(self, host: str) -> bool:
@@ -125,15 +136,15 @@ class Feed:
             picture = self._pictures.setdefault(key, Picture())
             return picture.preview(now), picture.overlay(now) if with_tracks else None
 
-    def _listen(self, subscriber: Subscriber, take: Callable[[list[bytes], float], None]) -> None:
+    def _listen(self, subscriber: Subscriber, take: Callable[[list[bytes], str | None, float], None]) -> None:
         tidied = 0.0
         while not self._stop.is_set():
-            parts = subscriber.receive_raw(0.2)
+            parts, stream = subscriber.receive_with_stream(0.2)
             now = time.monotonic()
             with self._lock:
                 if parts and len(parts[1]) <= MAX_BODY:
                     with contextlib.suppress(ValueError, RecursionError):  # a later version's message, or none of ours
-                        take(parts, now)
+                        take(parts, stream, now)
                 if now - tidied > 1:
                     tidied = now
                     self._tidy(now)
@@ -141,21 +152,34 @@ class Feed:
             if self.history.waiting >= MAX_COMMIT:  # catching up goes no faster than the disk
                 self.history.flush()
 
-    def _message(self, parts: list[bytes], now: float) -> None:
+    def _message(self, parts: list[bytes], stream: str | None, now: float) -> None:
         is_hour = parts[0].startswith(HOURS)
         message = msgspec.json.decode(parts[1], type=Hour) if is_hour else wire.decode(parts[1])
+        if isinstance(message, Status):
+            self._namesakes.hear(message)
+        message.host = self._namesakes.shown(message.host, stream, getattr(message, "run", ""))
+        if isinstance(message, Host) and self._zones.get(message.host, "") != message.timezone:
+            self._zones[message.host] = message.timezone
+            self.history.keep_time_zone(message.host, message.timezone)
         if isinstance(message, Tracks):
             if picture := self._pictures.get((message.host, message.camera or "")):
                 picture.add_tracks(message, now)
         elif isinstance(message, Status | Host):
             self._fleet.hear(message, now)
         elif isinstance(message, StoredEvent | Hour):
-            self.history.add(message, (parts[1], self._subscribers["tracks"].position))
+            self.history.add(message, Receipt(parts[1], stream, position := self._subscribers["tracks"].position))
+            if self._kept:
+                self._kept.follow(position)
 
-    def _preview(self, parts: list[bytes], now: float) -> None:
+    def _preview(self, parts: list[bytes], _stream: str | None, now: float) -> None:
+        if len(parts) != 3 or len(parts[2]) > MAX_JPEG:
+            return
+        if self._kept and parts[0].startswith(KEPT):
+            self._kept.take(parts[1], parts[2])
+            return
         header = msgspec.json.decode(parts[1], type=Preview)
-        picture = self._pictures.get((header.host, header.camera or ""))
-        if picture and len(parts) == 3 and len(parts[2]) <= MAX_JPEG:
+        picture = self._pictures.get((self._namesakes.shown(header.host, run=header.run), header.camera or ""))
+        if picture:
             picture.add_preview(header.frame, parts[2], now)
 
     def _tidy(self, now: float) -> None:
@@ -180,4 +204,4 @@ class Feed:
 
 
 def _topic(kind: str, key: Key) -> str:
-    return f"{kind}/{key[0]}/{key[1]}/"
+    return f"{kind}/{own_name(key[0])}/{key[1]}/"

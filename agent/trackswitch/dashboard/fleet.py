@@ -5,9 +5,10 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from trackswitch.dashboard.archive import Key
-from trackswitch.dashboard.series import Series
+from trackswitch.dashboard.namesakes import own_name
+from trackswitch.dashboard.series import Series, trust
 from trackswitch.messages import Host, Status
+from trackswitch.store.reading import Key
 
 SILENT_S = 5.0
 REMOVED_S = 30.0
@@ -53,6 +54,9 @@ class Fleet:
         elif box := self._boxes.get(message.host):
             box.about = message
 
+    def is_heard(self, host: str, now: float) -> bool:
+        return host in self._boxes and _silence(self._boxes[host].heard, now) is None
+
     def forget_removed(self) -> None:
         """A box that has just returned is given time to mention each camera."""
         boxes, cameras = self._boxes, self.cameras.items()
@@ -60,7 +64,7 @@ class Fleet:
 
     def forget_box(self, host: str, now: float) -> bool:
         """False unless that box is silent."""
-        if silent := host in self._boxes and _silence(self._boxes[host].heard, now) is not None:
+        if silent := host in self._boxes and not self.is_heard(host, now):
             self._drop([key for key in self.cameras if key[0] == host])
         return silent
 
@@ -78,7 +82,12 @@ class Fleet:
         tiles = [self.tile(key, now) for key in self.cameras]
         tiles.sort(key=lambda tile: (LEVELS.index(tile["level"]), _natural(tile["host"]), _natural(tile["camera"])))
         boxes = [
-            {"host": host, "silent_s": _silence(box.heard, now), "about": box.about}
+            {
+                "host": host,
+                "silent_s": _silence(box.heard, now),
+                "about": box.about,
+                "namesake": own_name(host) if own_name(host) != host and own_name(host) in self._boxes else None,
+            }
             for host, box in sorted(self._boxes.items())
         ]
         return {"tiles": tiles, "boxes": boxes}
@@ -87,8 +96,10 @@ class Fleet:
         camera = self.cameras[key]
         status, silent_s = camera.status, _silence(camera.heard, now)
         state = status.state
-        if silent_s is not None and status.reason != "stopped":
-            state = "unreported" if _silence(self._boxes[key[0]].heard, now) is None else "silent"
+        if state == "ended" and not status.reason:
+            state = "finished"
+        elif silent_s is not None and status.reason != "stopped":
+            state = "unreported" if self.is_heard(key[0], now) else "silent"
         return {
             "host": key[0],
             "camera": key[1],
@@ -101,7 +112,8 @@ class Fleet:
             "alarms": [{"name": a.name, "detail": a.detail, "for_s": status.time - a.since} for a in status.alarms],
             "fps": status.fps,
             "tracker": status.tracker,
-            "predicted": status.quality.predicted.get(status.tracker or "") if status.quality else None,
+            "trust": trust(status),
+            "advice": [advice.name for advice in status.advice],
         }
 
     def _status(self, key: Key, status: Status, now: float, charted: bool = True) -> None:
@@ -110,8 +122,8 @@ class Fleet:
         camera = self.cameras.pop(key) if key in self.cameras else Camera(status, now)
         self.cameras[key] = camera
         camera.status, camera.heard = status, now
-        if charted and status.quality and status.state == "live":
-            camera.series.add(time.time(), status.quality)
+        if charted and status.state == "live":
+            camera.series.add(time.time(), status)
         box = self._boxes.setdefault(status.host, Box(now, now))
         box.heard, box.returned = now, now if now - box.heard > SILENT_S else box.returned
         if len(self.cameras) > MAX_CAMERAS:
@@ -139,4 +151,4 @@ def _level(state: str, status: Status) -> str:
         return "idle"
     if names - WARNINGS:
         return "alarm"
-    return "warning" if names or status.reason else "ok"
+    return "warning" if names or status.reason or not (status.reliable or status.learning) else "ok"

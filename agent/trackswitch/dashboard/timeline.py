@@ -1,12 +1,12 @@
 """What has happened to a camera, as its page lists it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from trackswitch.messages import Alarm, LineEvent, Status, StoredEvent, Switch, ZoneEvent
 
-MAX_ENTRIES, MAX_COUNTS, MAX_LETTERS = 100, 20, 300
+MAX_ENTRIES, MAX_COUNTS, MAX_LETTERS = 100, 20, 600
 LIMITS = {"alarm": MAX_ENTRIES, "switch": MAX_ENTRIES // 2, "state": 20, "zone": MAX_COUNTS, "line": MAX_COUNTS}
 """By type, so that a busy door does not push out the alarms."""
 
@@ -17,9 +17,11 @@ class TimelineItem(Struct):
     """`raised`, `cleared`, `switch`, `restart`, `zone` or `line`."""
     name: str
     detail: str
+    was: str = ""
+    """The tracker that a switch left."""
 
     def __post_init__(self) -> None:
-        self.name, self.detail = self.name[:MAX_LETTERS], self.detail[:MAX_LETTERS]
+        self.name, self.detail, self.was = (text[:MAX_LETTERS] for text in (self.name, self.detail, self.was))
 
 
 def timeline(events: Iterable[StoredEvent], status: Status) -> list[TimelineItem]:
@@ -37,7 +39,7 @@ def timeline(events: Iterable[StoredEvent], status: Status) -> list[TimelineItem
                 TimelineItem(message.time, "raised" if message.active else "cleared", message.name, message.detail)
             )
         elif isinstance(message, Switch):
-            items.append(TimelineItem(message.time, "switch", f"{message.from_} → {message.to}", message.detail))
+            items.append(TimelineItem(message.time, "switch", message.to, message.detail, message.from_))
     latest = {item.name: item.time for item in items}
     for name in sorted(raised - {alarm.name for alarm in status.alarms}):
         if latest.get(name, 0) < status.time:  # else the event has overtaken the status
@@ -48,10 +50,14 @@ def timeline(events: Iterable[StoredEvent], status: Status) -> list[TimelineItem
     return items
 
 
-def counts(events: Iterable[StoredEvent]) -> Iterator[TimelineItem]:
-    for event in events:
-        if isinstance(event, ZoneEvent):
-            stay = "" if event.action == "enter" else f" after {event.dwell_s:.0f} s"
-            yield TimelineItem(event.time, "zone", event.name, f"{event.label} {event.id}: {event.action}{stay}")
-        elif isinstance(event, LineEvent):
-            yield TimelineItem(event.time, "line", event.name, f"{event.label} {event.id}: {event.direction}")
+def counted(event: ZoneEvent | LineEvent) -> TimelineItem:
+    if isinstance(event, LineEvent):
+        return TimelineItem(event.time, "line", event.name, f"{event.label} {event.id} crossed: {event.direction}")
+    stays = {"dwell": f"has stayed for {event.dwell_s:.0f} s", "leave": f"left after {event.dwell_s:.0f} s"}
+    return TimelineItem(
+        event.time, "zone", event.name, f"{event.label} {event.id} {stays.get(event.action, 'entered')}"
+    )
+
+
+def counts(events: Iterable[StoredEvent]) -> list[TimelineItem]:
+    return [counted(event) for event in events if isinstance(event, ZoneEvent | LineEvent)]

@@ -13,11 +13,12 @@ from trackswitch.messages.events import (
     ZoneEvent,
 )
 from trackswitch.messages.header import Box
-from trackswitch.messages.status import ActiveAlarm, Host, LineTotals, QualitySummary, Status
+from trackswitch.messages.status import ActiveAlarm, Advice, Host, LineTotals, QualitySummary, Status
 
 Message = Tracks | Quality | Status | Host | Event
 
 __all__ = [
-    "ActiveAlarm", "Alarm", "Box", "Event", "Host", "LineEvent", "LineTotals", "Message", "Quality", "QualitySummary",
-    "StateEvent", "Status", "StoredEvent", "Switch", "Track", "TrackEnd", "TrackStart", "Tracks", "ZoneEvent",
+    "ActiveAlarm", "Advice", "Alarm", "Box", "Event", "Host", "LineEvent", "LineTotals", "Message", "Quality",
+    "QualitySummary", "StateEvent", "Status", "StoredEvent", "Switch", "Track", "TrackEnd", "TrackStart", "Tracks",
+    "ZoneEvent",
 ]  # fmt: skip

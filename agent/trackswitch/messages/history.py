@@ -1,11 +1,32 @@
 """A box's history as it is kept, and as it travels to a subscriber that resumes."""
 
+from typing import Literal
+
 from msgspec import Raw, Struct, field
 
 BATCHES = b"~history/"
 """The topic of each new batch. A subscription to `~replay/STREAM/SERIAL/` asks for the batch after that serial."""
 REPLAY = b"~replay/"
 HOURS = b"hour/"
+KEPT = b"~kept/"
+
+
+def kept_topic(stream: str, after: int) -> bytes:
+    """On a preview socket, a subscription to it asks for the next stored picture after that serial."""
+    return b"%s%s/%d/" % (KEPT, stream.encode(), after)
+
+
+class KeptPicture(Struct, kw_only=True):
+    """The event that a stored picture belongs to. The JPEG follows it, as it does a preview's header."""
+
+    v: int = 1
+    kind: Literal["kept"] = "kept"
+    stream: str
+    serial: int
+    host: str
+    camera: str
+    run: str
+    seq: int
 
 
 class Occupancy(Struct):
@@ -25,8 +46,9 @@ class Hour(Struct, kw_only=True):
     """Unix seconds."""
     offset_s: int
     """How far the site's clock was ahead of UTC."""
+    since: float | None = None
     until: float = 0.0
-    """When the camera was last sampled."""
+    """When the camera was first and last sampled."""
     last: bool = False
     """The camera then left the config, or its file ended, so the hours that follow are not down time."""
     live_s: float = 0.0
@@ -37,6 +59,7 @@ class Hour(Struct, kw_only=True):
 
     def add(self, other: Hour) -> None:
         self.live_s, self.reliable_s = self.live_s + other.live_s, self.reliable_s + other.reliable_s
+        self.since = self.since or other.since
         if other.until >= self.until:
             self.until, self.last = other.until, other.last
         for line, directions in other.lines.items():

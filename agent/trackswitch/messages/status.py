@@ -23,6 +23,12 @@ class LineTotals(Struct):
     """Unix seconds at which counting began."""
 
 
+class Advice(Struct):
+    name: str
+    """`small_objects`, `dark`, `few_frames` or `busy`."""
+    detail: str
+
+
 class QualitySummary(Struct):
     signal_activity: float
     edge_entropy: float
@@ -51,6 +57,8 @@ class Status(Header, kw_only=True):
     latency_ms: float | None = None
     tracker: str | None = None
     reliable: bool = False
+    trust: float | None = None
+    """The predicted F that decided `reliable`, or 0 where an alarm or a damaged frame overruled it."""
     quality: QualitySummary | None = None
     learning: bool = False
     alarms: list[ActiveAlarm] = []
@@ -59,6 +67,10 @@ class Status(Header, kw_only=True):
     lines: dict[str, LineTotals] = {}
     shapes: Shapes | None = None
     """The zones, lines and masks in its config, if it has any."""
+    advice: list[Advice] = []
+    """What has lately been measured that makes tracking poor."""
+    stream: str | None = None
+    """Names its daemon's history, and so tells two boxes of one name apart."""
 
 
 class Host(Header, kw_only=True):
@@ -75,6 +87,8 @@ class Host(Header, kw_only=True):
     """Cores that the daemon is using."""
     history: str | None = None
     """What is wrong with the box's history, if anything."""
+    timezone: str | None = None
+    """The site's, if the config names it."""
 
 
 class Preview(Header, kw_only=True):

@@ -15,7 +15,8 @@ import msgspec
 from trackswitch.config import Config
 from trackswitch.errors import TrackswitchError
 from trackswitch.messages import LineEvent, StoredEvent, ZoneEvent, wire
-from trackswitch.messages.history import HOURS, Batch, Hour, Occupancy
+from trackswitch.messages.header import Header
+from trackswitch.messages.history import HOURS, Batch, Hour, KeptPicture, Occupancy
 from trackswitch.store.claims import Claims
 from trackswitch.store.history import History, Pending
 from trackswitch.store.hours import hour_at, read_hours, write_hour
@@ -46,6 +47,10 @@ class BoxHistory(History):
         """All up to here is on the disk."""
         return self._head.upto if self._head and self.path else None
 
+    @property
+    def stream(self) -> str | None:
+        return self._stream or None
+
     def configure(self, config: Config) -> None:
         self._config, self.timezone = config, config.timezone
         self.write(self._register)
@@ -62,6 +67,27 @@ class BoxHistory(History):
 
     def replay(self, stream: str, after: int) -> Future[Batch] | None:
         return self.write(lambda db: self._batch_after(db, after)) if stream == self._stream else None
+
+    def picture_after(self, stream: str, after: int) -> Future[tuple[KeptPicture, bytes] | None] | None:
+        """A camera whose previews are off, or that has left the config, keeps its pictures to itself."""
+        public = [name for name, camera in self._config.cameras.items() if camera.reading.preview_fps]
+        query = f"""SELECT id, body, jpeg FROM pictures CROSS JOIN events ON id = event
+            WHERE event > ? AND stream = ? AND camera IN ({", ".join("?" * len(public))}) ORDER BY event LIMIT 1"""
+
+        def find(db: sqlite3.Connection) -> tuple[KeptPicture, bytes] | None:
+            for serial, body, jpeg in db.execute(query, (after, stream, *public)).fetchall():
+                event = msgspec.json.decode(body, type=Header)
+                return KeptPicture(
+                    stream=stream,
+                    serial=serial,
+                    host=event.host,
+                    camera=event.camera or "",
+                    run=event.run,
+                    seq=event.seq,
+                ), jpeg
+            return None
+
+        return self.write(find) if stream == self._stream else None
 
     def crossings(self, state_key: str, after: int) -> list[LineEvent]:
         query = "SELECT body FROM events WHERE id > ? AND type = 'line' AND state_key = ?"
@@ -123,7 +149,8 @@ class BoxHistory(History):
             if more := item if isinstance(item, Hour) else self._counted(item):
                 if (key := (more.start, more.host, more.camera)) not in hours:
                     empty = Hour(host=more.host, camera=more.camera, start=more.start, offset_s=more.offset_s)
-                    hours[key] = (read_hours(db, "start = ? AND host = ? AND camera = ?", *key) or [empty])[0]
+                    kept = read_hours(db, "(start, host, camera, stream) = (?, ?, ?, ?)", *key, self._stream)
+                    hours[key] = kept[0] if kept else empty
                 hours[key].add(more)
         for hour in hours.values():
             hour.serial = serial = serial + 1

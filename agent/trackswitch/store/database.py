@@ -17,9 +17,11 @@ CREATE TABLE IF NOT EXISTS events (
 CREATE INDEX IF NOT EXISTS events_by_time ON events (time);
 CREATE TABLE IF NOT EXISTS hours (
     start INTEGER, host TEXT, camera TEXT, stream TEXT, serial INTEGER NOT NULL, offset_s INTEGER NOT NULL,
-    until REAL NOT NULL, last INTEGER NOT NULL, live_s REAL NOT NULL, reliable_s REAL NOT NULL,
-    lines TEXT NOT NULL, zones TEXT NOT NULL, PRIMARY KEY (start, host, camera)
+    since REAL, until REAL NOT NULL, last INTEGER NOT NULL, live_s REAL NOT NULL, reliable_s REAL NOT NULL,
+    lines TEXT NOT NULL, zones TEXT NOT NULL, PRIMARY KEY (start, host, camera, stream)
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS hours_by_camera ON hours (host, camera, start);
+CREATE TABLE IF NOT EXISTS pictures (event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, jpeg BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 """
 PRAGMAS = """

@@ -18,6 +18,7 @@ from trackswitch.config.history import HistorySettings
 from trackswitch.messages import StoredEvent
 from trackswitch.messages.history import Hour
 from trackswitch.store.database import Database, is_damage, open_to_read
+from trackswitch.store.reading import reading
 from trackswitch.store.retention import prune
 from trackswitch.transport.error_log import ErrorLog
 
@@ -137,6 +138,13 @@ class History:
         with contextlib.suppress(sqlite3.Error, OSError):  # a timeout is an OSError
             return None if self._hung else self.write(work).result(timeout_s)
         return None
+
+    def read[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """On the caller's thread if there is a file, so that a long query holds no event back."""
+        if not self.path:
+            return self.write(work).result()
+        with reading(self.path) as db:
+            return work(db)
 
     def flush(self, timeout_s: float = HUNG_S) -> None:
         if self._unstored and not self.failing:

@@ -5,11 +5,13 @@ from datetime import UTC, datetime, tzinfo
 
 import msgspec
 
-from trackswitch.messages.history import Hour, Occupancy
+from trackswitch.messages.history import Hour
 
 HOUR_S, DAY_S = 3600, 86_400
-_COLUMNS = ", ".join(Hour.__struct_fields__)
-_zones = msgspec.json.Decoder(dict[str, Occupancy])
+_FIELDS = Hour.__struct_fields__
+_WRITE = f"""INSERT INTO hours ({", ".join(_FIELDS)}, stream) VALUES ({"?, " * len(_FIELDS)}?) ON CONFLICT DO UPDATE
+    SET {", ".join(f"{name} = excluded.{name}" for name in _FIELDS if name not in ("start", "host", "camera"))}"""
+"""Unlike REPLACE, it leaves the pages of the index by camera as they are."""
 
 
 def local(when: float, zone: tzinfo | None) -> datetime:
@@ -24,18 +26,15 @@ def hour_at(when: float, zone: tzinfo | None) -> tuple[int, int]:
 
 
 def read_hours(db: sqlite3.Connection, where: str, *values: object) -> list[Hour]:
-    return [
-        Hour(
-            serial=serial, host=host, camera=camera, start=start, offset_s=offset_s, until=until, last=bool(last),
-            live_s=live_s, reliable_s=reliable_s, lines=msgspec.json.decode(lines), zones=_zones.decode(zones),
-        )
-        for serial, host, camera, start, offset_s, until, last, live_s, reliable_s, lines, zones in db.execute(
-            f"SELECT {_COLUMNS} FROM hours WHERE {where}", values
-        )
-    ]  # fmt: skip
+    def hour(*plain: object, lines: str, zones: str) -> Hour:
+        fields = dict(zip(_FIELDS, (*plain, msgspec.json.decode(lines), msgspec.json.decode(zones)), strict=True))
+        return msgspec.convert(fields, Hour, strict=False)
+
+    rows = db.execute(f"SELECT {', '.join(_FIELDS)} FROM hours WHERE {where}", values)
+    return [hour(*plain, lines=lines, zones=zones) for *plain, lines, zones in rows]
 
 
-def write_hour(db: sqlite3.Connection, hour: Hour, stream: str | None) -> None:
+def write_hour(db: sqlite3.Connection, hour: Hour, stream: str) -> None:
+    """Each stream has its own row for an hour, so a box whose history starts afresh overwrites nothing."""
     *plain, lines, zones = msgspec.structs.astuple(hour)
-    row = (*plain, msgspec.json.encode(lines).decode(), msgspec.json.encode(zones).decode(), stream)
-    db.execute(f"REPLACE INTO hours ({_COLUMNS}, stream) VALUES ({', '.join('?' * len(row))})", row)
+    db.execute(_WRITE, (*plain, msgspec.json.encode(lines).decode(), msgspec.json.encode(zones).decode(), stream))

@@ -5,8 +5,8 @@ import math
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import tzinfo
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from trackswitch.config.history import time_zone
 from trackswitch.errors import TrackswitchError
@@ -14,6 +14,8 @@ from trackswitch.store.database import is_damage, open_to_read
 
 BOX_FILE, DASHBOARD_FILE = "history.sqlite", "dashboard.sqlite"
 PAGE = 5000
+Key = tuple[str, str]
+"""Host and camera."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,24 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
         raise TrackswitchError(f"cannot read the history in {path}: {cause}") from None
 
 
-def site_zone(db: sqlite3.Connection) -> tzinfo | None:
-    return time_zone(db.execute("SELECT max(value) FROM meta WHERE key = 'timezone'").fetchone()[0])
+def known_cameras(db: sqlite3.Connection, cameras: tuple[str, ...] = ()) -> list[Key]:
+    """Those that have hours. It steps along the index, where DISTINCT would read every row."""
+    query = "SELECT host, camera FROM hours WHERE {} ORDER BY host, camera LIMIT 1"
+    found, key = [], ("", "")
+    while key := (
+        db.execute(query.format("host = ? AND camera > ?"), key).fetchone()
+        or db.execute(query.format("host > ?"), key[:1]).fetchone()
+    ):
+        if not cameras or key[1] in cameras or "/".join(key) in cameras:
+            found.append(key)
+    return found
+
+
+def site_zone(db: sqlite3.Connection, cameras: tuple[str, ...] = ()) -> ZoneInfo | None:
+    """A box's own, or in a dashboard's history the one that those cameras' boxes share. None is this machine's."""
+    zones = dict(db.execute("SELECT key, value FROM meta WHERE key LIKE 'timezone%'"))
+    names = {zones.get(f"timezone/{host}") for host, _ in known_cameras(db, cameras)}
+    return time_zone(zones.get("timezone") or (names.pop() if len(names) == 1 else None))
 
 
 def check_cameras(db: sqlite3.Connection, cameras: tuple[str, ...]) -> None:
@@ -49,7 +67,7 @@ def check_cameras(db: sqlite3.Connection, cameras: tuple[str, ...]) -> None:
         where = Selection((name,)).where()
         queries = (f"SELECT 1 FROM {table} WHERE {where} LIMIT 1" for table in ("hours", "events"))
         if not any(db.execute(query, (name, name)).fetchone() for query in queries):
-            known = ", ".join(camera for (camera,) in db.execute("SELECT DISTINCT camera FROM hours ORDER BY 1"))
+            known = ", ".join(sorted({camera for _, camera in known_cameras(db)}))
             raise TrackswitchError(f"the history has no camera named {name!r}: it has {known or 'none yet'}")
 
 

@@ -13,7 +13,7 @@ import zmq
 
 from trackswitch.config.endpoints import Route
 from trackswitch.messages import Event, Host, Message, Status, wire
-from trackswitch.messages.history import BATCHES, REPLAY, Batch
+from trackswitch.messages.history import BATCHES, KEPT, REPLAY, Batch, KeptPicture
 from trackswitch.messages.status import Preview
 from trackswitch.transport.connector import MAINTAIN_S
 from trackswitch.transport.error_log import ErrorLog
@@ -22,6 +22,8 @@ from trackswitch.transport.publish_socket import PublishSocket
 
 LINGER_S = 0.3
 MAX_REPLAYS = 64
+KEPT_S = 2.0
+"""How often a picture is sought for a subscriber that waits for one."""
 RESEND_GAP_S = 0.05
 """The least time between two repeats of `status` for new subscribers, however many there are."""
 
@@ -30,6 +32,8 @@ class Forwarded(Protocol):
     def remind(self) -> None: ...
 
     def replay(self, stream: str, after: int) -> Future[Batch] | None: ...
+
+    def picture_after(self, stream: str, after: int) -> Future[tuple[KeptPicture, bytes] | None] | None: ...
 
 
 class Publisher:
@@ -46,6 +50,7 @@ class Publisher:
         self._new_topics: set[bytes] = set()
         self._mailbox, self._poller, self._errors = Mailbox(), zmq.Poller(), ErrorLog("the publisher")
         self._poller.register(self._mailbox.fileno, zmq.POLLIN)
+        self._kept_at = 0.0
         self._running, self._resent_at, self._maintained_at = True, 0.0, 0.0
         self.progress_at = time.monotonic()
         self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
@@ -114,6 +119,10 @@ class Publisher:
         self.progress_at = time.monotonic()
         if self._new_topics and self.progress_at - self._resent_at >= RESEND_GAP_S:
             self._resend_latest()
+        if self.progress_at - self._kept_at >= KEPT_S:
+            self._kept_at = self.progress_at
+            for topic in {topic for publish_socket in self._sockets.values() for topic in publish_socket.topics}:
+                self._seek_picture(topic)
         if self.progress_at - self._maintained_at >= MAINTAIN_S:
             self._maintained_at = self.progress_at
             for publish_socket in self._sockets.values():
@@ -121,7 +130,9 @@ class Publisher:
                     publish_socket.maintain()
 
     def _subscribed(self, publish_socket: PublishSocket, topic: bytes) -> None:
-        if not (request := re.fullmatch(REPLAY + rb"(\w+)/(\d{1,18})/", topic)):
+        if topic.startswith(KEPT) and "preview" in publish_socket.kinds:
+            self._seek_picture(topic)
+        elif not (request := re.fullmatch(REPLAY + rb"(\w+)/(\d{1,18})/", topic)):
             self._new_topics.add(topic)
         elif self.forwards and "event" in publish_socket.kinds and topic not in self._replaying:
             room = len(self._replaying) < MAX_REPLAYS
@@ -134,6 +145,22 @@ class Publisher:
         self._replaying.remove(topic)
         if not answer.exception():
             self._deliver_batch(topic, answer.result())
+
+    def _seek_picture(self, topic: bytes) -> None:
+        request = re.fullmatch(KEPT + rb"(\w+)/(\d{1,18})/", topic)
+        room = topic not in self._replaying and len(self._replaying) < MAX_REPLAYS
+        if not (request and room and self.forwards):
+            return
+        if answer := self.forwards.picture_after(request[1].decode(), int(request[2])):
+            self._replaying.add(topic)
+            answer.add_done_callback(lambda _: self._mailbox.post(partial(self._deliver_picture, topic, answer)))
+
+    def _deliver_picture(self, topic: bytes, answer: Future[tuple[KeptPicture, bytes] | None]) -> None:
+        self._replaying.remove(topic)
+        if not answer.exception() and (kept := answer.result()):
+            for publish_socket in self._sockets.values():
+                if "preview" in publish_socket.kinds:
+                    publish_socket.send(topic, msgspec.json.encode(kept[0]), kept[1])
 
     def _deliver_batch(self, topic: bytes, batch: Batch) -> None:
         body = msgspec.json.encode(batch)

@@ -60,12 +60,12 @@ class Resumer:
                 return isinstance(event.serial, int)
         return parts[0].startswith((BATCHES, REPLAY))
 
-    def pop(self) -> list[bytes]:
+    def pop(self) -> tuple[list[bytes], str]:
         stream, serial, parts = self.queue.popleft()
         self.position[stream] = serial
         if not self.queue:
             self.ask()
-        return parts
+        return parts, stream
 
     def ask(self) -> None:
         """Call now and then. While the reader is behind, the rest waits in the boxes' histories."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from trackswitch.analytics.alarms.baseline import Baseline
 from trackswitch.analytics.alarms.border import find_border
 from trackswitch.analytics.alarms.debounce import MOMENT_S, Debounce
-from trackswitch.analytics.alarms.diagnosis import unfit
+from trackswitch.analytics.alarms.diagnosis import ACCEPT, MOVED, unfit
 from trackswitch.analytics.alarms.frozen import FreezeCheck
 from trackswitch.analytics.alarms.picture import PICTURE_ALARMS, PictureCheck
 from trackswitch.analytics.alarms.sample import Thumbnail, WatchedArea, take_sample
@@ -25,7 +25,8 @@ UNRELIABLE = "Tracks and counts from this camera cannot be trusted now. Check it
 
 
 class Health:
-    def __init__(self) -> None:
+    def __init__(self, accept_command: str = ACCEPT) -> None:
+        self._moved = MOVED.replace(ACCEPT, accept_command)
         self.picture = PictureCheck(Baseline())
         self._freeze = FreezeCheck()
         self._debounces = {name: Debounce(name, AlarmSettings()) for name in DEFAULT_TIMES}
@@ -76,7 +77,8 @@ class Health:
         events = []
         for name, fault in verdicts.items():
             head_start_s = self._troubled_s if name in PICTURE_ALARMS else 0.0
-            events += self._debounces[name].update(fault, step_s, frame.time, head_start_s)
+            sentence = self._moved if fault == MOVED else fault
+            events += self._debounces[name].update(sentence, step_s, frame.time, head_start_s)
         return events
 
     def lost(self, now: float, detail: str | None) -> list[Alarm]:

@@ -28,7 +28,8 @@ SHARP, MIN_SHARP = 60, 0.35
 
 COVERED = "The lens appears to be covered. Clear or clean it."
 PART_COVERED = "Much of the view is hidden. Remove whatever is in front of the lens."
-MOVED = "The camera was moved or something blocks it. Restore its view, or run `trackswitch accept` to keep this one."
+ACCEPT = "trackswitch accept CAMERA"
+MOVED = f"The camera was moved or something blocks it. Restore its view, or run `{ACCEPT}` on its box to keep this one."
 BLACKED_OUT = "The picture is black. Check the lighting and the infrared lamp, and whether the lens is covered."
 DARK = "The picture is much darker than normal. Check the lighting and the infrared lamp."
 BRIGHT = "Much of the picture is burnt out. Look for a light aimed at the camera, or correct its exposure."

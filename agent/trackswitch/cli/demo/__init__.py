@@ -13,14 +13,14 @@ def command(*, seconds: float | None = None) -> None:
     Parameters
     ----------
     seconds
-        How long to run. Unless given, the show plays once, which takes 50 seconds. Longer, and it repeats.
+        How long to run. The show takes 50 seconds, and repeats. Unless given, it runs until Ctrl-C in a terminal, and
+        otherwise plays once.
     """
     if seconds is not None and not 0 < seconds <= MAX_SECONDS:
         raise TrackswitchError(f"--seconds must be above 0 and at most {MAX_SECONDS}")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # each ends it tidily, as Ctrl-C does
         signal.signal(number, signal.default_int_handler)
 
-    from trackswitch.cli.demo.cameras import SHOW_S
     from trackswitch.cli.demo.show import run
 
-    run(seconds or SHOW_S)
+    run(seconds)

@@ -1,6 +1,7 @@
 """Runs the demo. Its state is in a temporary folder, and goes when it ends."""
 
 import contextlib
+import math
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from rich.live import Live
 from trackswitch import config
 from trackswitch.cli.demo import view
 from trackswitch.cli.demo.board import Board
-from trackswitch.cli.demo.cameras import MAIN, RATE, Simulated, cameras
+from trackswitch.cli.demo.cameras import MAIN, RATE, SHOW_S, Simulated, cameras
 from trackswitch.cli.demo.streams import streaming
 from trackswitch.config.endpoints import DEFAULT_ENDPOINT, DEFAULT_PREVIEW
 from trackswitch.daemon import Daemon
@@ -27,7 +28,7 @@ HOST = "demo"
 REDRAW_S, LINE_S = 0.25, 2.0
 
 
-def run(seconds: float) -> None:
+def run(seconds: float | None) -> None:
     """Ends after `seconds` of the show, or at a KeyboardInterrupt, and prints the accuracy by phase."""
     console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
     with contextlib.ExitStack() as stack:
@@ -47,9 +48,9 @@ def run(seconds: float) -> None:
         console.print(f"The dashboard is at {address} and the daemon publishes on {daemon.addresses[0]}")
         with contextlib.suppress(KeyboardInterrupt):
             if console.is_terminal and not console.is_dumb_terminal:
-                _show_live(console, board, messages, seconds, feed, address)
+                _show_live(console, board, messages, seconds or math.inf, feed, address)
             else:
-                _show_lines(console, board, messages, seconds)
+                _show_lines(console, board, messages, seconds or SHOW_S)
     Console().print(view.summary(board))
 
 
@@ -82,6 +83,7 @@ def _dashboard(daemon: Daemon) -> Iterator[tuple[Feed, str]]:
         Feed(messages, history, previews) as feed,
         serve(feed, settings, listener) as address,
     ):
+        feed.farewell = "The demo has finished. Start it again to see more."
         yield feed, address
 
 

@@ -1,14 +1,15 @@
 const TIMEOUT_MS = 8000;
 
-export async function get(path, parameters = {}) {
-  const address = `api/${path}?${new URLSearchParams(parameters)}`;
-  const response = await fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+export const address = (path, parameters = {}) => `api/${path}?${new URLSearchParams(parameters)}`;
+
+export async function get(path, parameters, timeoutMs = TIMEOUT_MS) {
+  const response = await fetch(address(path, parameters), { signal: AbortSignal.timeout(timeoutMs) });
   if (response.status === 401) location.reload();
-  if (!response.ok) throw new Error(`${path}: ${response.status}`);
+  if (!response.ok) throw new Error((await response.text()) || `${path}: ${response.status}`);
   return response.json();
 }
 
-export const remove = (path, parameters) => fetch(`api/${path}?${new URLSearchParams(parameters)}`, { method: "DELETE" });
+export const remove = (path, parameters) => fetch(address(path, parameters), { method: "DELETE" });
 
 /** Runs `step` until `signal` aborts, never two at once, so that a slow link lowers the rate and builds no queue. */
 export async function repeat(pauseMs, signal, step) {

@@ -1,9 +1,9 @@
 import { get, repeat } from "./api.js";
 import { Charts } from "./charts.js";
-import { choose, element, notice, setText, show, template } from "./dom.js";
+import { choose, element, notice, prose, setText, show, template } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Stage } from "./stage.js";
-import { alarmTitle, clock, duration, headline, troubles } from "./words.js";
+import { adviceTitle, alarmTitle, clock, duration, headline, percent, trackerName, troubles } from "./words.js";
 
 export function openCamera(root, key, signal) {
   root.replaceChildren(template("camera"));
@@ -12,7 +12,8 @@ export function openCamera(root, key, signal) {
   setText(part(".title .host"), key.host ?? "");
   const stage = new Stage(part(".stage"), signal);
   const editor = new Editor(part(".view"), stage, key.camera, signal);
-  const charts = new Charts(part(".predicted .chart"), part(".charts"));
+  const charts = new Charts(root);
+  part(".to-history").href = `#${new URLSearchParams({ page: "history", ...key })}`;
   choose(root.querySelectorAll("[data-span]"), ({ span }) => charts.setSpan(Number(span)));
 
   repeat(80, signal, async () => {
@@ -29,7 +30,8 @@ export function openCamera(root, key, signal) {
     part(".title .pill").dataset.level = tile.level;
     setText(part(".title .pill"), headline(tile).title);
     show(part(".vitals"), vitals(camera), (pairs) => pairs.map(vital));
-    show(part(".totals"), [status.zones, status.lines], totals);
+    show(part(".totals"), [status.zones, status.lines, tile.state, tile.silent_s && duration(tile.silent_s)], totals);
+    show(part(".tips"), tile.state === "live" ? status.advice : [], (all) => all.map(tip));
     show(part(".counts .log"), camera.counts.slice(-5), (entries) => entries.toReversed().map(entry));
     show(part(".timeline .log"), camera.timeline, (entries) => entries.toSorted((a, b) => b.time - a.time).map(entry));
     editor.setExisting(status);
@@ -48,30 +50,35 @@ const noticesFor = (tile) =>
 function vitals({ tile, status }) {
   if (tile.state !== "live") return [];
   return [
-    ["Tracker", status.tracker ?? "–"],
-    ["Tracks", status.learning ? "Learning" : status.reliable ? "Reliable" : "Unreliable"],
-    ["Rate", `${status.fps.toFixed(1)} fps`],
-    ["Latency", status.latency_ms == null ? "–" : `${status.latency_ms.toFixed(0)} ms`],
-    ["Dropped", status.dropped.toLocaleString()],
-    ...(status.hurried ? [["Hurried", status.hurried.toLocaleString()]] : []),
+    ["Tracker", trackerName(status.tracker ?? "–")],
+    ["Tracks", status.reliable ? "Reliable" : status.learning ? "Learning" : "Unreliable"],
+    ["Trust", tile.trust == null ? "–" : percent(tile.trust)],
+    ["Frames a second", status.fps.toFixed(1)],
+    ["Delay", status.latency_ms == null ? "–" : status.latency_ms < 10 ? "Under 0.01 s" : `${(status.latency_ms / 1000).toFixed(2)} s`],
+    ["Frames dropped", status.dropped.toLocaleString()],
   ];
 }
 
 const vital = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
 
-function totals([zones, lines]) {
+const tip = ({ name, detail }) => notice({ level: "advice", title: `${adviceTitle(name)}.`, text: detail });
+
+function totals([zones, lines, state, silence]) {
+  const stale = silence && state !== "finished" && `Out of date: last heard ${silence} ago`;
+  const occupancy = (count) =>
+    state === "live" ? [[["inside", count]], "Zone, now"] : stale && state !== "ended" ? [[["were inside", count]], stale] : [[["inside", "?"]], "Zone, not being watched"];
   const figure = ([label, count]) => element("span", {}, element("b", {}, count.toLocaleString()), " ", label);
   const card = (name, figures, note) =>
-    element("div", { className: "total" }, element("h3", {}, name), ...figures.map(figure), element("small", {}, note));
+    element("div", { className: "total", data: { stale: Boolean(stale) } }, element("h3", {}, name), ...figures.map(figure), element("small", {}, note));
   const cards = [
-    ...Object.entries(lines).map(([name, line]) => card(name, Object.entries(line.totals), `Line, since ${clock(line.since)}`)),
-    ...Object.entries(zones).map(([name, count]) => card(name, [["inside", count]], "Zone, now")),
+    ...Object.entries(lines).map(([name, line]) => card(name, Object.entries(line.totals), stale || `Line, since ${clock(line.since)}`)),
+    ...Object.entries(zones).map(([name, count]) => card(name, ...occupancy(count))),
   ];
   return cards.length ? cards : [element("p", { className: "hint" }, "Draw a zone or a line on the picture to start counting.")];
 }
 
-function entry({ time, type, name, detail }) {
-  const titles = { raised: alarmTitle(name), cleared: `${alarmTitle(name)}: cleared`, switch: `Tracker ${name}` };
-  const words = element("div", {}, element("strong", { title: name }, titles[type] ?? name), " ", element("span", {}, detail));
+function entry({ time, type, name, detail, was }) {
+  const titles = { raised: alarmTitle(name), cleared: `${alarmTitle(name)}: cleared`, switch: `Tracker: ${trackerName(was)} → ${trackerName(name)}` };
+  const words = element("div", {}, element("strong", { title: name }, titles[type] ?? name), " ", element("span", {}, ...prose(detail)));
   return element("li", { data: { type } }, element("time", {}, clock(time)), words);
 }

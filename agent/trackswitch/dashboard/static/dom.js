@@ -34,7 +34,17 @@ export function choose(buttons, onChoice) {
   }
 }
 
+/** A sentence's parts, with what stands in backticks set as code. */
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
+/** Each cell carries its heading, by which a wide table is laid out on a phone. */
+export function table(headings, rows) {
+  const row = (cells) => element("tr", {}, ...cells.map((cell, index) => element("td", { data: { heading: headings[index] } }, cell)));
+  const head = element("thead", {}, element("tr", {}, ...headings.map((heading) => element("th", {}, heading))));
+  return element("table", {}, head, element("tbody", {}, ...rows.map(row)));
+}
+
 export const notice = ({ level, title, text }) =>
-  element("p", { className: "notice", data: { level } }, element("strong", {}, title), " ", text);
+  element("p", { className: "notice", data: { level } }, element("strong", {}, title), " ", ...prose(text));
 
 export const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

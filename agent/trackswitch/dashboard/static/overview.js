@@ -1,8 +1,9 @@
 import { get, jpegAddress, remove, repeat } from "./api.js";
-import { choose, element, notice, setText, show, template } from "./dom.js";
-import { SILENT_ADVICE, duration, headline, inTrouble, plural } from "./words.js";
+import { choose, element, notice, setText, show, table, template } from "./dom.js";
+import { SILENT_ADVICE, adviceTitle, duration, headline, inTrouble, isFinished, percent, plural } from "./words.js";
 
 const MOST_THUMBNAILS = 24;
+const BOX_HEADINGS = ["Box", "State", "Cameras", "Cores in use", "Version"];
 
 /** Builds the overview, and gives the function that brings it up to date. */
 export function openOverview(root, signal) {
@@ -17,6 +18,7 @@ export function openOverview(root, signal) {
   signal.addEventListener("abort", () => watcher.disconnect());
   let fleet = null;
   let onlyTrouble = false;
+  search.value = sessionStorage.search ?? "";
 
   function place(tiles) {
     const wanted = new Set();
@@ -51,16 +53,22 @@ export function openOverview(root, signal) {
     place(tiles);
     const none = fleet.tiles.length ? "No camera matches." : "Waiting for a daemon. Check that it is running, and its endpoint and keys.";
     setText(root.querySelector(".empty"), tiles.length ? "" : none);
-    show(root.querySelector(".notices"), boxNotices(fleet), (all) => all.map(notice));
+    setText(root.querySelector(".filtered"), tiles.length < fleet.tiles.length ? `Showing ${tiles.length} of ${fleet.tiles.length}` : "");
+    const boxes = withStates(fleet);
+    show(root.querySelector(".notices"), boxNotices({ ...fleet, boxes }), (all) => all.map(notice));
     root.querySelector(".boxes").hidden = !fleet.boxes.length;
-    show(root.querySelector("tbody"), boxRows(fleet), (rows) => rows.map(boxRow));
+    show(root.querySelector(".boxes div"), boxes.map(boxCells), (rows) => [table(BOX_HEADINGS, rows.map(boxRow))]);
   }
 
-  search.oninput = () => update();
+  search.oninput = () => {
+    sessionStorage.search = search.value;
+    update();
+  };
   choose(root.querySelectorAll("[data-show]"), (choice) => {
-    onlyTrouble = choice.show === "trouble";
+    onlyTrouble = (sessionStorage.show = choice.show) === "trouble";
     update();
   });
+  if (sessionStorage.show === "trouble") root.querySelector("[data-show=trouble]").click();
   repeat(1000, signal, async () => {
     if (!fleet?.previews || document.hidden) return;
     const visible = [...grid.children].filter((node) => onScreen.has(node));
@@ -73,20 +81,21 @@ export function openOverview(root, signal) {
 function fill(node, tile) {
   const { title, text, seconds } = headline(tile);
   const live = tile.state === "live";
-  const predicted = live && tile.predicted != null ? tile.predicted.toFixed(2) : "";
+  const trust = live && tile.reliable && tile.trust != null ? percent(tile.trust) : "";
   const texts = {
     name: tile.camera,
     host: tile.host,
     pill: title,
     since: seconds == null ? "" : `for ${duration(seconds)}`,
-    advice: tile.state === "silent" ? "" : text,
-    rate: live ? `${tile.fps.toFixed(0)} fps · ${tile.tracker ?? ""}` : "",
-    trust: predicted && `F ${predicted}`,
+    advice: tile.state === "silent" ? "" : text.replaceAll("`", ""),
+    tips: live ? tile.advice.map(adviceTitle).join(" · ") : "",
+    rate: live ? `${tile.fps.toFixed(0)} frames/s` : "",
+    trust: trust ? `Trust ${trust}` : live && !tile.reliable && !tile.learning ? "Unreliable" : "",
   };
   for (const [part, words] of Object.entries(texts)) setText(node.querySelector(`.${part}`), words);
   if (node.dataset.level !== tile.level) node.dataset.level = tile.level;
   const meter = node.querySelector("meter");
-  if (meter.title !== predicted) Object.assign(meter, { title: predicted, value: Number(predicted) });
+  if (meter.title !== trust) Object.assign(meter, { title: trust, value: tile.trust ?? 0 });
 }
 
 async function thumbnail(node) {
@@ -100,10 +109,13 @@ async function thumbnail(node) {
 }
 
 function boxNotices({ boxes, expected, history }) {
-  const notices = boxes
-    .filter((box) => box.silent_s !== null)
-    .map((box) => ({ level: "down", title: `${box.host} is silent.`, text: `Nothing has come from it for ${duration(box.silent_s)}. ${SILENT_ADVICE}` }));
-  for (const { host, about } of boxes) {
+  const notices = [];
+  for (const { host, state, silent_s: silent } of boxes) {
+    if (state === "Silent") notices.push({ level: "down", title: `${host} is silent.`, text: `Nothing has come from it for ${duration(silent)}. ${SILENT_ADVICE}` });
+    if (state === "Stopped") notices.push({ level: "down", title: `${host} has stopped.`, text: `Its daemon ended ${duration(silent)} ago.` });
+  }
+  for (const { host, about, namesake } of boxes) {
+    if (namesake) notices.push({ level: "warning", title: `Two boxes have the name ${namesake}.`, text: `One is shown as ${host}. Give each its own \`host\` in its config.` });
     if (about?.reload && about.reload !== "ok") notices.push({ level: "warning", title: `${host} refused its new config.`, text: about.reload });
     if (about?.history) notices.push({ level: "warning", title: `${host} has trouble with its history:`, text: `${about.history}.` });
   }
@@ -115,17 +127,22 @@ function boxNotices({ boxes, expected, history }) {
   return notices;
 }
 
-const boxRows = ({ boxes, tiles }) =>
-  boxes.map(({ host, silent_s: silent, about }) => ({
-    host,
-    level: silent === null ? "ok" : "down",
-    rest: [tiles.filter((tile) => tile.host === host).length, (silent === null && about?.load.toFixed(2)) || "", about?.version ?? ""],
-  }));
+/** A box that ended with its recordings is not missing. */
+function withStates({ boxes, tiles }) {
+  const byHost = Map.groupBy(tiles, (tile) => tile.host);
+  return boxes.map((box) => {
+    const own = byHost.get(box.host) ?? [];
+    const stopped = own.every((tile) => isFinished(tile) || tile.state === "ended");
+    const state = box.silent_s === null ? "Online" : own.every(isFinished) ? "Finished" : stopped ? "Stopped" : "Silent";
+    return { ...box, state, cameras: own.length };
+  });
+}
 
-function boxRow({ host, level, rest }) {
-  const state = element("span", { className: "pill", data: { level } }, level === "ok" ? "Online" : "Silent");
+const boxCells = ({ host, state, cameras, about }) => [host, state, cameras, (state === "Online" && about?.load.toFixed(2)) || "–", about?.version ?? "–"];
+
+function boxRow([host, state, ...rest]) {
+  const pill = element("span", { className: "pill", data: { level: { Online: "ok", Finished: "idle" }[state] ?? "down" } }, state);
   const onclick = () => confirm(`Remove ${host}? Its events are kept, and it comes back if it is heard again.`) && remove("box", { host });
-  const button = level === "ok" ? null : element("button", { onclick, ariaLabel: `Remove ${host}` }, "Remove");
-  const cells = [[host], [state, " ", button], ...rest.map((cell) => [cell])];
-  return element("tr", {}, ...cells.map((parts) => element("td", {}, ...parts)));
+  const button = state === "Online" ? null : element("button", { onclick, ariaLabel: `Remove ${host}` }, "Remove");
+  return [host, element("span", {}, pill, " ", button), ...rest];
 }
