@@ -8,21 +8,21 @@ from cyclopts import App
 
 from trackswitch.errors import TrackswitchError
 from trackswitch.lab.net import linking, recipe, teacher
-from trackswitch.lab.net.footage import view_of
+from trackswitch.lab.net.footage import unlabelled_videos, view_of
 
 app = App(name="python -m trackswitch.lab.net", help=__doc__, result_action="return_none")
 
 
 @app.command
 def label(footage: Path, *, work: Path, sequences: Path | None = None) -> None:
-    """Model-label the clips in FOOTAGE/unlabelled.
+    """Model-label the clips in FOOTAGE/unlabelled and FOOTAGE/round-the-clock.
 
     Args:
         footage: A folder that holds train/ and unlabelled/.
         work: Where labels, prepared samples and checkpoints are kept.
         sequences: Also write the corridor clips here, as MOTChallenge sequences.
     """
-    videos = sorted(footage.glob("unlabelled/*.mp4"))
+    videos = unlabelled_videos(footage)
     if not videos:
         raise TrackswitchError(f"{footage}: no unlabelled/*.mp4 here")
     teacher.label(videos, work / "labels")
@@ -32,21 +32,22 @@ def label(footage: Path, *, work: Path, sequences: Path | None = None) -> None:
 
 
 @app.command
-def train(footage: Path, *, work: Path, out: Path, steps: int = recipe.STEPS) -> None:
+def train(footage: Path, *, work: Path, out: Path, photos: Path | None = None, steps: int = recipe.STEPS) -> None:
     """Label, train and export. Run it again to resume.
 
     Args:
         footage: A folder that holds train/ and unlabelled/.
         work: Where labels, prepared samples and checkpoints are kept.
         out: The ONNX file to write. Its card goes beside it.
+        photos: A folder of labelled photographs, with images/ and boxes.csv.
         steps: Batches to train on.
     """
     _prepare(footage, work, out)
-    recipe.make(footage, work, out, steps)
+    recipe.make(footage, photos, work, out, recipe.HELD_OUT, steps)
 
 
 @app.command
-def without(footage: Path, *views: str, work: Path, out: Path, steps: int = 11000) -> None:
+def without(footage: Path, *views: str, work: Path, out: Path, photos: Path | None = None, steps: int = 11000) -> None:
     """Train a net that has seen nothing of some views, for the selector to learn from.
 
     Args:
@@ -54,10 +55,11 @@ def without(footage: Path, *views: str, work: Path, out: Path, steps: int = 1100
         views: Such as corridor, lobby or TfL-03601.
         work: Where labels, prepared samples and checkpoints are kept.
         out: The ONNX file to write. Its card goes beside it.
+        photos: A folder of labelled photographs, with images/ and boxes.csv.
         steps: Batches to train on.
     """
     _prepare(footage, work, out)
-    recipe.make_without(footage, work, out, views, steps)
+    recipe.make(footage, photos, work, out, views, steps)
 
 
 def _prepare(footage: Path, work: Path, out: Path) -> None:

@@ -18,6 +18,7 @@ CONDITIONS = {
     "clean": 0.26, "soft": 0.08, "speckle": 0.1, "noise": 0.15, "bright": 0.09, "crushed": 0.09, "night": 0.09,
     "small": 0.07, "blur": 0.07,
 }  # fmt: skip
+GREY_SHARE = 0.15
 _GAINS = {"bright": (1.8, 2.7), "night": (0.45, 0.8)}
 
 
@@ -86,11 +87,14 @@ def disturb(images: np.ndarray, rng: np.random.Generator) -> None:
 
 
 def _recolour(stack: np.ndarray, gain: float, rng: np.random.Generator) -> np.ndarray:
-    hue = rng.normal(0, 0.25) if rng.random() < 0.7 else rng.uniform(0, 2 * np.pi)
-    saturation = np.exp(rng.normal(0, 0.35)) * (rng.random() > 0.07)
+    hue = rng.normal(0, 0.25) if rng.random() < 0.87 else rng.uniform(0, 2 * np.pi)
+    saturation = np.exp(rng.normal(-0.1, 0.35))
     cos, sin, contrast = saturation * np.cos(hue), saturation * np.sin(hue), np.exp(rng.normal(-0.03, 0.17))
     linear = _FROM_YUV @ np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]]) @ _TO_YUV * contrast
     offset = 110 * (1 - contrast) + rng.normal(0, 14) + rng.normal(0, 4, 3)
+    if rng.random() < GREY_SHARE:  # under infrared, dyes and leaves come out in other greys than by day
+        weights = _TO_YUV[0] + rng.choice([0, 0.6]) * rng.normal(0, 1, 2) @ _TO_YUV[1:] * 2
+        linear, offset = np.tile(weights * contrast, (3, 1)), np.full(3, offset[0])
     return cv2.transform(stack, np.column_stack([linear, offset]) * gain)
 
 

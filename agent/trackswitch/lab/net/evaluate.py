@@ -8,7 +8,8 @@ import numpy as np
 from trackswitch.lab.net.boxes import iou
 from trackswitch.lab.net.damage import CONDITIONS, damage
 from trackswitch.lab.net.footage import Clip, median
-from trackswitch_models.net import SIDE_MULTIPLE, Net
+from trackswitch.lab.net.photos import Photo, large_enough
+from trackswitch_models.net import CLASSES, SIDE_MULTIPLE, Net
 
 FRAMES_PER_VIEW = 60
 MEMORY_S = 6
@@ -51,6 +52,25 @@ def trials(clips: list[Clip], trial: str) -> Iterator[tuple[np.ndarray, np.ndarr
         yield planes, clip.labels[index]
 
 
+def evaluate_photos(net: Net, photos: list[Photo]) -> dict[str, float]:
+    """For each class, AP at IoU 0.5 from 0 to 100 on still pictures, over objects large enough to teach."""
+    pairs = []
+    for photo in photos:
+        bottom, right = -np.array(photo.image.shape[:2]) % SIDE_MULTIPLE
+        planes, truth = (
+            _yuv(cv2.copyMakeBorder(photo.image, 0, bottom, 0, right, cv2.BORDER_CONSTANT)),
+            photo.boxes.copy(),
+        )
+        truth[:, 5] *= large_enough(truth)
+        pairs.append((net.detect(planes, planes, planes), truth))
+    return {name: _class_precision(pairs, label) for label, name in enumerate(CLASSES)}
+
+
+def _class_precision(pairs: list[tuple[np.ndarray, np.ndarray]], label: int) -> float:
+    frames = [(found[found[:, 5] == label], truth[truth[:, 4] == label]) for found, truth in pairs]
+    return round(100 * average_precision(frames), 1)
+
+
 def evaluate(net: Net, clips: list[Clip]) -> dict[str, dict[str, float]]:
     """For each view and trial, AP at IoU 0.5 from 0 to 100, of vehicles in traffic and of people elsewhere."""
     results: dict[str, dict[str, float]] = {}
@@ -58,7 +78,5 @@ def evaluate(net: Net, clips: list[Clip]) -> dict[str, dict[str, float]]:
         chosen = [clip for clip in clips if clip.view == view]
         for trial in TRIALS:
             pairs = [(net.detect(*planes), truth) for planes, truth in trials(chosen, trial)]
-            label = int(chosen[0].traffic)
-            frames = [(found[found[:, 5] == label], truth[truth[:, 4] == label]) for found, truth in pairs]
-            results.setdefault(view, {})[trial] = round(100 * average_precision(frames), 1)
+            results.setdefault(view, {})[trial] = _class_precision(pairs, int(chosen[0].traffic))
     return results

@@ -1,5 +1,6 @@
 """Real clips held in memory, with their labels and the backgrounds that a tracker might have learnt from them."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +30,7 @@ class Clip:
     rate: float
     images: list[np.ndarray]
     crushed: list[np.ndarray]
-    """The same through H.264 at CRF 42."""
+    """The same through H.264 at CRF 42, unless they are already that poor."""
     labels: dict[int, np.ndarray]
     """For the labelled images, (N, 6) rows of x1, y1, x2, y2, class, counted."""
     plates: list[np.ndarray]
@@ -50,7 +51,7 @@ class Clip:
 
 def view_of(name: str) -> str:
     if name.startswith(("TfL", "Intel")):
-        return name.rstrip("ab")
+        return re.sub(r"[ab]$|-\d\dh$", "", name)
     return "corridor" if name.endswith("cor") else "lobby"
 
 
@@ -115,7 +116,8 @@ def load_clip(name: str, video: Path, labels_path: Path) -> Clip:
     scale = min(1, WIDEST / images[0].shape[1])
     images = [cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for image in images]
     length, rate = len(images), float(recording.rate) / KEEP
-    images, crushed = images[::KEEP], list(compress(images, recording.rate, 42))[::KEEP]
+    crushed = images if video.parent.name == "round-the-clock" else list(compress(images, recording.rate, 42))
+    images, crushed = images[::KEEP], crushed[::KEEP]
     if labels_path.suffix == ".txt":
         labels = _from_mot(np.loadtxt(labels_path, delimiter=","), len(images))
     elif view == "corridor":
@@ -128,8 +130,12 @@ def load_clip(name: str, video: Path, labels_path: Path) -> Clip:
     return Clip(name, view, rate, images, crushed, labels, plates, _empty(images, labels), unlabelled)
 
 
-def load_clips(footage: Path, looks: Path) -> list[Clip]:
-    """Everything in footage/train and footage/unlabelled, and nothing else."""
+def unlabelled_videos(footage: Path) -> list[Path]:
+    return [video for folder in ("unlabelled", "round-the-clock") for video in sorted(footage.glob(f"{folder}/*.mp4"))]
+
+
+def sources(footage: Path, looks: Path) -> list[tuple[str, Path, Path]]:
+    """What `load_clip` takes for everything in the folders train, unlabelled and round-the-clock, and nothing else."""
     labelled = [(v.parent.name, v, v.parent / "gt" / "gt.txt") for v in sorted(footage.glob("train/*/video.mp4"))]
-    others = [(v.stem, v, looks / f"{v.stem}.npz") for v in sorted(footage.glob("unlabelled/*.mp4"))]
-    return [load_clip(*source) for source in labelled + others]
+    others = [(v.stem, v, looks / f"{v.stem}.npz") for v in unlabelled_videos(footage)]
+    return labelled + others

@@ -1,6 +1,7 @@
 """Everything that samples are made from, prepared once."""
 
 import pickle
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TypeVar
@@ -9,13 +10,14 @@ import numpy as np
 
 from trackswitch.lab.net import clutter
 from trackswitch.lab.net.cutouts import Cutout, Family, cut_from, draw, graft, weather
-from trackswitch.lab.net.footage import Clip, load_clips
+from trackswitch.lab.net.footage import Clip, load_clip, sources
+from trackswitch.lab.net.photos import load_photos
 from trackswitch.store.files import replacing
 
 T = TypeVar("T")
-DRAWN: dict[Family, int] = {"upright": 4000, "overhead": 800, "vehicle": 1500}
+DRAWN: dict[Family, int] = {"upright": 3000, "overhead": 800, "vehicle": 1500}
 GRAFT_EVERY = 5
-COUNTS = {"collages": 500, "simulated": 120, "nights": 60, "props": 600}
+COUNTS = {"collages": 250, "simulated": 120, "nights": 60, "props": 600}
 
 
 def _cached[T](path: Path, make: Callable[[], T]) -> T:
@@ -27,13 +29,20 @@ def _cached[T](path: Path, make: Callable[[], T]) -> T:
         return pickle.load(file)
 
 
+def _prepare(source: tuple[str, Path, Path], work: Path) -> tuple[Clip, list[Cutout]]:
+    return _cached(work / f"clip-{source[0]}.pickle", lambda: (clip := load_clip(*source), cut_from(clip)))
+
+
 class Material:
     """Nothing of the views in `held_out` is used, not even as scenery. Their clips are in `unseen`."""
 
-    def __init__(self, footage: Path, work: Path, held_out: Collection[str] = ()) -> None:
+    def __init__(self, footage: Path, work: Path, held_out: Collection[str] = (), photos: Path | None = None) -> None:
         rng = np.random.default_rng
-        clips: list[Clip] = _cached(work / "clips.pickle", lambda: load_clips(footage, work / "labels"))
-        cut = _cached(work / "cutouts.pickle", lambda: {clip.name: cut_from(clip) for clip in clips})
+        every_photo = _cached(work / "photos.pickle", lambda: load_photos(photos)) if photos else []
+        self.photos = [photo for photo in every_photo if not photo.unseen]
+        self.unseen_photos = [photo for photo in every_photo if photo.unseen]
+        prepared = [_prepare(source, work) for source in sources(footage, work / "labels")]
+        clips, cut = [clip for clip, _ in prepared], {clip.name: cutouts for clip, cutouts in prepared}
         self.clips = [clip for clip in clips if clip.view not in held_out]
         self.unseen = [clip for clip in clips if clip.view in held_out]
         self.drawn = _cached(
@@ -41,10 +50,12 @@ class Material:
             lambda: {family: [draw(family, rng([count, i])) for i in range(count)] for family, count in DRAWN.items()},
         )
         self.real: dict[Family, list[list[Cutout]]] = {}
-        """Grouped by clip."""
+        """Grouped by view."""
         for family in DRAWN:
-            groups = [[cutout for cutout in cut[clip.name] if cutout.family == family] for clip in self.clips]
-            self.real[family] = [group for group in groups if group]
+            groups: defaultdict[str, list[Cutout]] = defaultdict(list)
+            for clip in self.clips:
+                groups[clip.view] += [cutout for cutout in cut[clip.name] if cutout.family == family]
+            self.real[family] = [group for group in groups.values() if group]
         views = list({clip.view: clip.empty for clip in self.clips}.values())
         self.scenery = _cached(
             work / f"scenery-{'-'.join(sorted(held_out)) or 'all'}.pickle",

@@ -13,8 +13,6 @@ from trackswitch.store.files import replacing
 from trackswitch_kernels.net import CHANNELS
 from trackswitch_models.net import CLASSES, FORMAT, STRIDES
 
-_UNITS = [torch.tensor([2.0 * stride] * 4 + [1.0] * len(CLASSES))[:, None] for stride in STRIDES]
-
 
 def _conv(inputs: int, outputs: int, stride: int = 1, size: int = 3, active: bool = True) -> nn.Sequential:
     layers = [nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)]
@@ -34,12 +32,17 @@ class _Residual(nn.Module):
 class Detector(nn.Module):
     """Features (B, 8, H / 2, W / 2) to (B, 6, cells), as `trackswitch_models.net.decode` reads it."""
 
+    width = 96
+    """Channels at stride 16."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.down8 = nn.Sequential(_conv(CHANNELS, 16, 2), _conv(16, 32, 2), _Residual(32, 24))
-        self.down16 = nn.Sequential(_conv(32, 64, 2), _Residual(64, 48))
-        self.down32 = nn.Sequential(_conv(64, 96, 2), _Residual(96, 96), _conv(96, 64, size=1))
-        self.up16 = _conv(64, 64)
+        units = torch.tensor([[2.0 * stride] * 4 + [1.0] * len(CLASSES) for stride in STRIDES])
+        self.register_buffer("units", units[..., None], persistent=False)
+        self.down8 = nn.Sequential(_conv(CHANNELS, 16, 2), _conv(16, 32, 2), _Residual(32, 32))
+        self.down16 = nn.Sequential(_conv(32, 96, 2), _Residual(96, 48), _Residual(96, 48))
+        self.down32 = nn.Sequential(_conv(96, 160, 2), _Residual(160, 96), _Residual(160, 96), _conv(160, 96, size=1))
+        self.up16 = _conv(96, 64)
         self.narrow = _conv(64, 32, size=1)
         self.up8 = _conv(32, 32)
         self.heads = nn.ModuleList(
@@ -50,17 +53,29 @@ class Detector(nn.Module):
             head[1].bias.data = torch.tensor([0.6, 0.9, 0.6, 0.9, -4, -4])
         self.double_size = nn.Upsample(scale_factor=2)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def encode(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """What it sees at strides 8 and 16."""
         at8 = self.down8(features)
         at16 = self.down16(at8)
-        at16 = self.up16(at16 + self.double_size(self.down32(at16)))
+        return at8, at16 + self.double_size(self.down32(at16))
+
+    def decode(self, at8: Tensor, at16: Tensor) -> Tensor:
+        at16 = self.up16(at16)
         at8 = self.up8(at8 + self.double_size(self.narrow(at16)))
-        return torch.cat([self.heads[i](level).flatten(2) * _UNITS[i] for i, level in enumerate((at8, at16))], 2)
+        outputs = []
+        for (hidden, last), level, units in zip(self.heads, (at8, at16), self.units.unbind(), strict=True):
+            level = hidden(level).float()
+            with torch.autocast(level.device.type, enabled=False):  # or a box's sides would move in whole pixels
+                outputs.append(last(level).flatten(2) * units)
+        return torch.cat(outputs, 2)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.decode(*self.encode(features))
 
 
 def export(model: Detector, path: Path) -> None:
     """ONNX for any picture size, with batch normalisation folded into the convolutions."""
-    frozen, buffer = copy.deepcopy(model).eval().to(memory_format=torch.contiguous_format), io.BytesIO()
+    frozen, buffer = copy.deepcopy(model).eval().to("cpu", memory_format=torch.contiguous_format), io.BytesIO()
     axes = {"features": {2: "half_height", 3: "half_width"}, "cells": {2: "cells"}}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         torch.onnx.export(

@@ -6,16 +6,17 @@ import numpy as np
 import onnx
 from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantType, quantize_static
 
-from trackswitch.lab.net.batches import Batches
+from trackswitch.lab.net.batches import Batch, Batches
 from trackswitch.lab.net.material import Material
 from trackswitch.store.files import replacing
 
-SAMPLES = 96
+SIZE, SAMPLES = (256, 192), 96
 
 
 class _Samples(CalibrationDataReader):
     def __init__(self, material: Material) -> None:
-        self._features = iter(Batches(material, (256, 192), SAMPLES, np.random.default_rng(0)).batch(SAMPLES).features)
+        source = Batches(material, SIZE, SAMPLES, np.random.default_rng(0))
+        self._features = iter(source.fill(Batch.empty(SIZE, SAMPLES, bool(material.photos))).features)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(({"features": features[None]} for features in self._features), None)

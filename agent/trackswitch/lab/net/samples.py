@@ -21,10 +21,10 @@ class Sample:
     """For each class, the height under which an object may lack a box."""
 
 
-def _warp(
+def crop_map(
     source: tuple[int, ...],
     size: tuple[int, int],
-    zoom: float,
+    zoom: float | np.ndarray,
     focus: np.ndarray,
     turn: float,
     rng: np.random.Generator,
@@ -38,10 +38,17 @@ def _warp(
     return np.column_stack([linear, np.array(size) / 2 - linear @ centre])
 
 
-def _apply(image: np.ndarray, warp: np.ndarray, size: tuple[int, int], border: int) -> np.ndarray:
+def warp_image(image: np.ndarray, warp: np.ndarray, size: tuple[int, int], border: int) -> np.ndarray:
     """`warp` maps pixel corners, as boxes use them, and OpenCV maps pixel centres."""
     centred = np.column_stack([warp[:, :2], warp[:, 2] + warp[:, :2].sum(1) / 2 - 0.5])
     return cv2.warpAffine(image, centred, size, borderMode=border, borderValue=(110, 110, 110))
+
+
+def warp_boxes(boxes: np.ndarray, warp: np.ndarray) -> np.ndarray:
+    """Each object is taken for an ellipse, as a turned rectangle would get too large a box."""
+    middles = (boxes[:, :2] + boxes[:, 2:4]) / 2 @ warp[:, :2].T + warp[:, 2]
+    halves = np.sqrt(((boxes[:, 2:4] - boxes[:, :2]) / 2) ** 2 @ (warp[:, :2] ** 2).T)
+    return np.hstack([middles - halves, middles + halves, boxes[:, 4:]])
 
 
 def _background(clip: Clip, images: list[np.ndarray], index: int, rng: np.random.Generator) -> np.ndarray:
@@ -59,7 +66,7 @@ def _background(clip: Clip, images: list[np.ndarray], index: int, rng: np.random
 def from_clip(clip: Clip, size: tuple[int, int], rng: np.random.Generator) -> Sample:
     """Time runs backwards in half of them."""
     index = list(clip.labels)[rng.integers(len(clip.labels))]
-    boxes, images = clip.labels[index].copy(), clip.crushed if rng.random() < 0.17 else clip.images
+    boxes, images = clip.labels[index], clip.crushed if rng.random() < 0.17 else clip.images
     lag = rng.choice([-1, 1]) * max(1, round(rng.choice([0.16, 0.16, 0.16, 0.32]) * clip.rate))
     previous = images[index + lag if 0 <= index + lag < len(images) else index - lag]
     counted = boxes[boxes[:, 5] > 0]
@@ -68,13 +75,10 @@ def from_clip(clip: Clip, size: tuple[int, int], rng: np.random.Generator) -> Sa
         focus = counted[rng.integers(len(counted)), :4].reshape(2, 2).mean(0)
     zoom = np.exp(rng.triangular(-0.35, 0.05, 0.65)) * (0.7 if clip.view.startswith("Intel") else 1)
     turn = rng.normal(0, 0.04) + (rng.choice([0, 0, 1, 2, 3]) * np.pi / 2 if clip.overhead else 0)
-    warp = _warp(clip.empty.shape, size, zoom, focus, turn, rng)
+    warp = crop_map(clip.empty.shape, size, zoom, focus, turn, rng)
     triple = images[index], _background(clip, images, index, rng), previous
-    middles = (boxes[:, :2] + boxes[:, 2:4]) / 2 @ warp[:, :2].T + warp[:, 2]
-    halves = np.sqrt(((boxes[:, 2:4] - boxes[:, :2]) / 2) ** 2 @ (warp[:, :2] ** 2).T)
-    boxes[:, :4] = np.hstack([middles - halves, middles + halves])
-    crops = np.stack([_apply(image, warp, size, cv2.BORDER_CONSTANT) for image in triple])
-    return Sample(crops, boxes, np.array(clip.unlabelled_below) * zoom)
+    crops = np.stack([warp_image(image, warp, size, cv2.BORDER_CONSTANT) for image in triple])
+    return Sample(crops, warp_boxes(boxes, warp), np.array(clip.unlabelled_below) * zoom)
 
 
 def from_scenery(
@@ -82,6 +86,6 @@ def from_scenery(
 ) -> Sample:
     """`images` are one still picture, or the three of a sample."""
     zoom = np.exp(rng.uniform(-0.3, 0.8))
-    warp = _warp(images[0].shape, size, zoom, rng.uniform(0, images[0].shape[1::-1]), rng.normal(0, 0.06), rng)
-    crops = [_apply(image, warp, size, cv2.BORDER_REFLECT) for image in images]
+    warp = crop_map(images[0].shape, size, zoom, rng.uniform(0, images[0].shape[1::-1]), rng.normal(0, 0.06), rng)
+    crops = [warp_image(image, warp, size, cv2.BORDER_REFLECT) for image in images]
     return Sample(np.stack(crops * (3 // len(crops))), np.empty((0, 6)), np.array(unlabelled_below) * zoom * 0.6)

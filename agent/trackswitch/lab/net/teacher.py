@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from transformers import DetrForObjectDetection
 
+from trackswitch.lab.net.device import fast_floats
 from trackswitch.source.recording import Recording
 from trackswitch.store.files import replacing
 
@@ -22,10 +23,21 @@ log = logging.getLogger(__name__)
 
 def _plan(video: Path) -> tuple[int, int]:
     """Frames between looks, and the width shown to the teacher. Small objects need more pixels."""
-    for prefix, plan in {"TfL": (8, 704), "Intel-car": (6, 512), "Intel": (18, 512)}.items():
+    if video.parent.name == "round-the-clock":  # many short clips of the same few views
+        return 120, 640
+    for prefix, plan in {"TfL": (12, 704), "Intel-car": (8, 512), "Intel": (24, 512)}.items():
         if video.name.startswith(prefix):
             return plan
     return 10, 640
+
+
+def _load() -> DetrForObjectDetection:
+    """The backbone is most of the work, and loses nothing in bfloat16. The boxes would."""
+    model = DetrForObjectDetection.from_pretrained(TEACHER).eval()
+    backbone = model.model.backbone
+    backbone.forward = fast_floats("cpu")(backbone.forward)
+    model.model.input_projection.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+    return model
 
 
 def _look(model: DetrForObjectDetection, rgb: np.ndarray, width: int) -> np.ndarray:
@@ -34,7 +46,7 @@ def _look(model: DetrForObjectDetection, rgb: np.ndarray, width: int) -> np.ndar
     shown = cv2.resize(rgb, (width, round(width * size[1] / size[0])), interpolation=cv2.INTER_CUBIC)
     pixels = torch.from_numpy((shown.astype(np.float32) / 255 - MEAN) / DEVIATION).permute(2, 0, 1)[None]
     with torch.inference_mode():
-        result = model(pixel_values=pixels)
+        result = model(pixel_values=pixels.contiguous(memory_format=torch.channels_last))
     chances, boxes = result.logits[0].softmax(-1).numpy(), result.pred_boxes[0].numpy()
     scores = np.stack([chances[:, COCO_PERSON].sum(1), chances[:, COCO_VEHICLE].sum(1)], 1)
     centre, half = boxes[:, :2] * size, boxes[:, 2:] * size / 2
@@ -50,7 +62,7 @@ def label(videos: list[Path], folder: Path) -> None:
         out = folder / f"{video.stem}.npz"
         if out.exists():
             continue
-        model = model or DetrForObjectDetection.from_pretrained(TEACHER).eval()
+        model = model or _load()
         step, width = _plan(video)
         images = enumerate(Recording(video).images())
         looks = {i: _look(model, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), width) for i, bgr in images if i % step == 0}
