@@ -4,7 +4,7 @@ import ast
 import contextlib
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ FREE_SIZES = ((480, 640), (640, 640))
 """Heights and widths for a model that takes any. It gets the first that suits it."""
 MAX_SIDE = 4096
 PADDING = 114
-MAX_TRIAL_S = 60.0
+MAX_TRIAL_S, MAX_FREEING_S = 60.0, 30.0
 MAX_DISAGREEMENT = 0.5
 """How far the boxes in a picture's corner may move when its far sides are cut off, as a share of their spread.
 
@@ -46,11 +46,8 @@ class DetectorModel:
         self._options = ort.RunOptions()
         self._image, *self._others = self._session.get_inputs()
         names = names or self._stored_names()
-        (limit := threading.Timer(MAX_TRIAL_S, self.cancel)).start()
-        try:
+        with self._within(MAX_TRIAL_S):
             (self.height, self.width), self.layout = self._probe(len(names))
-        finally:
-            limit.cancel()
         classes = self.layout.classes
         if not classes:
             raise ModelError(f"{path}: the model's classes are not COCO's 80; set detector_names")
@@ -67,6 +64,9 @@ class DetectorModel:
         """The width and height to which a picture should be resized."""
         if self.layout.stretch:
             return self.width, self.height
+        if stride := self.stride:  # as many pixels as it was made for, and none of them padding
+            scale = math.sqrt(self.width * self.height / (width * height)) / stride
+            return max(round(width * scale), 1) * stride, max(round(height * scale), 1) * stride
         scale = min(self.width / width, self.height / height)
         return max(round(width * scale), 1), max(round(height * scale), 1)
 
@@ -80,6 +80,17 @@ class DetectorModel:
     def cancel(self) -> None:
         """From any thread: a `detect` that is under way raises at the model's next step, as do all later ones."""
         self._options.terminate = True
+
+    @contextlib.contextmanager
+    def _within(self, seconds: float) -> Iterator[None]:
+        """The model's runs in this block raise once that long has passed."""
+        (limit := threading.Timer(seconds, self.cancel)).start()
+        try:
+            yield
+        finally:
+            limit.cancel()
+            limit.join()
+            self._options.terminate = False
 
     def _canvas(self, bgr: np.ndarray, size: Size) -> np.ndarray:
         pixels, planes = self.layout.pixels, bgr.transpose(2, 0, 1)
@@ -147,7 +158,8 @@ class DetectorModel:
             rows = output if len(output) == len(step) else output.T
             return rows[(step == min(strides)) & (x * step < cut[1] / 2) & (y * step < cut[0] / 2), :4]
 
-        with contextlib.suppress(Exception):  # a graph with its size built in fails in many ways
+        # A graph with its size built in fails in many ways.
+        with self._within(MAX_FREEING_S), contextlib.suppress(Exception):
             session = open_session(self._path, provider, free_shapes)
             fixed, same, smaller = corner(self._session, whole), corner(session, whole), corner(session, cut)
             moved, spread = np.abs(smaller - fixed).mean(), np.abs(fixed - fixed.mean(0)).mean()

@@ -18,6 +18,7 @@ Decoded = tuple[np.ndarray, np.ndarray]
 """(N, 4) corners in input pixels, and (N, classes) scores."""
 HEADS = ((8, 16, 32), (4, 8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32, 64))
 """A YOLO's strides: the usual ones, then with a P2 head, a P6 head, and both."""
+YOLO_THRESHOLD, SIGMOID_THRESHOLD, SOFTMAX_THRESHOLD = 0.27, 0.35, 0.6
 RT_DETR_QUERIES = 300
 MIN_NO_OBJECT_LOGIT = -2.0
 """For a blank picture, a softmax's "no object" is above this, and every class under a sigmoid is below it."""
@@ -51,13 +52,18 @@ class Layout:
     """Its boxes still need non-maximum suppression."""
     strides: tuple[int, ...] = ()
     """Of a model that gives a box for each cell of these grids."""
+    threshold: float = YOLO_THRESHOLD
+    """The score at which its family's boxes are about as often right as wrong."""
+
+
+_square_detr = partial(Layout, stretch=True, square=True, threshold=SIGMOID_THRESHOLD)
 
 
 def recognise(outputs: Outputs, inputs: Collection[str], size: Size, named: int) -> Layout | None:
     """From the outputs for a blank picture. `named` is the number of class names that are known, or 0."""
     if "orig_target_sizes" in inputs and outputs.keys() >= {"labels", "boxes", "scores"}:
         classes = _numbered(outputs["labels"], named)
-        return Layout("RT-DETR", partial(_labelled, classes), classes, stretch=True, square=True)
+        return _square_detr("RT-DETR", partial(_labelled, classes), classes)
     if len(outputs) > 1:
         return _recognise_detr(outputs, inputs, named)
     ((name, output),) = outputs.items()
@@ -110,10 +116,10 @@ def _recognise_rows(rows: np.ndarray, named: int) -> Layout | None:
     if rows.shape[1] == 6 and (rows[:, 5] % 1 == 0).all():
         classes = _numbered(rows[:, 5], named)
         if fractions:
-            return Layout("RT-DETR", partial(_rt_detr_picked, classes), classes, stretch=True, square=True)
+            return _square_detr("RT-DETR", partial(_rt_detr_picked, classes), classes)
         return Layout("end-to-end", partial(_end_to_end, classes), classes, suppress=False)
     if fractions and rows[:, 4:].min() >= 0 and rows[:, 4:].max() <= 1:
-        return Layout("RT-DETR", _rt_detr, rows.shape[1] - 4, stretch=True, square=True)
+        return _square_detr("RT-DETR", _rt_detr, rows.shape[1] - 4)
     return None
 
 
@@ -128,16 +134,16 @@ def _recognise_detr(outputs: Outputs, inputs: Collection[str], named: int) -> La
         return None
     (queries, columns), sigmoid = logits.shape, partial(_detr, keys, _sigmoid)
     if keys == pairs[0]:
-        return Layout("RF-DETR", sigmoid, columns, IMAGENET, stretch=True, square=True)
+        return _square_detr("RF-DETR", sigmoid, columns, IMAGENET)
     if _ends_with_no_object(logits, named):
-        return Layout("DETR", partial(_detr, keys, _softmax), columns - 1, IMAGENET, stretch=True)
+        return Layout("DETR", partial(_detr, keys, _softmax), columns - 1, IMAGENET, True, threshold=SOFTMAX_THRESHOLD)
     if np.median(logits) >= 0:
         return None
     # No file says how it wants its colours. The older relatives number COCO to 91, and may take a mask.
     older = columns == len(coco.NAMES_91) or "pixel_mask" in inputs or queries != RT_DETR_QUERIES
     if older and columns != len(coco.NAMES_80):
-        return Layout("DETR", sigmoid, columns, IMAGENET, stretch=True)
-    return Layout("RT-DETR", sigmoid, columns, stretch=True, square=True)
+        return Layout("DETR", sigmoid, columns, IMAGENET, stretch=True, threshold=SIGMOID_THRESHOLD)
+    return _square_detr("RT-DETR", sigmoid, columns)
 
 
 def _ends_with_no_object(logits: np.ndarray, named: int) -> bool:

@@ -19,6 +19,7 @@ from trackswitch_models.detector import DetectorModel
 
 def test_status_names_a_hung_detector_and_auto_moves_off_it(tmp_path, monkeypatch):
     monkeypatch.setattr("trackswitch.detection.worker.STALL_S", 1.0)
+    monkeypatch.setattr("trackswitch_models.detector.MAX_FREEING_S", 0.1)
     monkeypatch.setattr("trackswitch.selector.switching.FIRST_DECISION_S", 1000)  # so that only the stall can switch
     camera = {"source": str(write_clip(tmp_path / "clip.mp4")), "loop": True, "detector": hanging(tmp_path / "a.onnx")}
     config = parse({"state": "state", "publish": [{"bind": "tcp://127.0.0.1:0"}], "cameras": {"a": camera}}, tmp_path)
@@ -61,6 +62,8 @@ def test_a_program_exits_while_its_detector_hangs(tmp_path):
     program = f"""
 import numpy as np
 from trackswitch import Frame, Pipeline, Tracking
+from trackswitch_models import detector
+detector.MAX_FREEING_S = 0.1
 pipeline = Pipeline(Tracking(tracker="detector", detector={hanging(tmp_path / "model.onnx")!r}), live=True)
 for step in range(3):
     pipeline.process(Frame.from_image(np.full((96, 128, 3), 99, np.uint8), step / 2))

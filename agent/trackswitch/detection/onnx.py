@@ -1,9 +1,12 @@
 """A user's ONNX model as a detector."""
 
+import math
+
 import numpy as np
 
 from trackswitch.config.tracking import Tracking
 from trackswitch.detection.classes import folded
+from trackswitch.detection.detections import CONFIDENT
 from trackswitch.detection.image import MIN_SCORE, ImageDetector
 from trackswitch.errors import TrackswitchError
 from trackswitch_models import coco
@@ -14,7 +17,7 @@ class OnnxDetector(ImageDetector):
     def __init__(self, settings: Tracking, live: bool) -> None:
         if not settings.detector:
             raise TrackswitchError("the tracker `detector` needs a model: give --detector MODEL.onnx")
-        self._model = model = DetectorModel(settings.detector, settings.detector_names, settings.provider)
+        self._model = model = DetectorModel(settings.detector, settings.detector_names, settings.provider, True)
         self.models = {"detector": model.digest}
         everyday = model.names in (coco.NAMES_80, coco.NAMES_91)
         wanted = folded(settings.classes or (("person", "vehicle") if everyday else ()))
@@ -24,6 +27,8 @@ class OnnxDetector(ImageDetector):
         self.labels = frozenset(self._labels)
         self.on_request = frozenset(filter(None, (*model.names, *labels)))
         self.max_iou = self.max_iou if model.layout.suppress else None
+        self.any_view = everyday and model.stride is not None
+        self._power = math.log(CONFIDENT) / math.log(model.layout.threshold)
         super().__init__(settings, live)
         self._worker.cancel = model.cancel
 
@@ -33,6 +38,6 @@ class OnnxDetector(ImageDetector):
     def detect(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
         corners, every_score = self._model.detect(image)
         by_class = every_score[:, self._columns]
-        scores = by_class.max(1, initial=0)
+        scores = by_class.max(1, initial=0) ** self._power
         kept = np.flatnonzero(scores > MIN_SCORE)
         return corners[kept], scores[kept], [self._labels[by_class[row].argmax()] for row in kept]
