@@ -57,3 +57,16 @@ def site(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("HF_TOKEN", raising=False)
         yield server
+
+
+@pytest.fixture
+def registries():
+    """The trackers and detectors, which are put back as they were after the test."""
+    from trackswitch.detection.registry import DETECTORS
+    from trackswitch.tracking.registry import MEMBERS
+
+    saved = [(registry, dict(registry)) for registry in (MEMBERS, DETECTORS)]
+    yield MEMBERS, DETECTORS
+    for registry, entries in saved:
+        registry.clear()
+        registry.update(entries)

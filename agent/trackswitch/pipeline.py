@@ -38,7 +38,7 @@ class Analysis:
     trust: float
     """The F that the selector expects of the active tracker, from which `reliable` follows."""
     hurried: bool = False
-    """A detection pass was left out for want of time."""
+    """A detection pass was left out for want of CPU."""
 
     def messages(self) -> list[Message]:
         return [self.tracks, *([self.quality] if self.quality else []), *self.events]
@@ -49,6 +49,7 @@ class Pipeline:
 
     `ids` numbers the tracks, and may outlive the pipeline. With `live`, a user's detector runs on its own thread,
     the measured frames differ from camera to camera, and output no longer repeats exactly.
+    `cpu` is the share of a core that its tracker may cost.
     `predictor` replaces the trained one, which is how training sees the features.
     """
 
@@ -59,36 +60,38 @@ class Pipeline:
         *,
         ids: Iterator[int] | None = None,
         live: bool = False,
+        cpu: float = math.inf,
         predictor: Predictor | None = None,
     ) -> None:
         self._settings = settings = settings or Tracking()
         self._setup = setup = make_setup(settings, predictor)
-        self._detectors = DetectorGroup([MEMBERS[name].source for name in setup.trackers], settings, live)
+        self._detectors = DetectorGroup(setup.detectors, settings, live)
         self._bank = bank = Bank(setup.trackers, settings, self._detectors)
         self.trackers, self.labels = list(bank.trackers), bank.labels
         """The trackers that it may run, and the labels that they report."""
         self.models = setup.models | self._detectors.models
         """The SHA-256 of each model in use."""
-        self._selector = Selector(settings, self.trackers, setup.paper)
-        self._schedule = Schedule(setup.period_s, live, self.trackers if setup.predictor.reads_detections else ())
+        self.selector, self.audits = Selector(settings, self.trackers, setup.paper, cpu), setup.predictor.audits
+        if self.audits:
+            self.audits.labels = {name: self._detectors.labels((name,)) for name in setup.detectors}
+        self._schedule = Schedule(setup.period_s, live, self.audits, self._detectors)
         self._monitoring = checked(monitoring or Monitoring())
         resolve_shape_classes(self._monitoring, self.labels)
         self._reporter = Reporter(settings, ids or itertools.count(1), self._monitoring.ignore)
         self._meter, self.scene, self._store = Meter(), Scene((0, 0)), TrackStore((0, 0))
         self._count, self._pts = 0, -math.inf
 
-    def process(self, frame: Frame, hurried: bool = False) -> Analysis:
-        """`hurried` says that the frame is late. Then up to every other detection pass is left out."""
-        analysis = self.track(frame, hurried)
+    def process(self, frame: Frame) -> Analysis:
+        analysis = self.track(frame)
         analysis.events += self.monitor.observe(frame, analysis)  # analytics/
         return analysis
 
-    def track(self, frame: Frame, hurried: bool = False) -> Analysis:
+    def track(self, frame: Frame) -> Analysis:
         """All but the analytics, for a caller that needs none, or whose own Monitor outlives the pipeline."""
         events = self._begin(frame)
-        scene, store, predictor, active = self.scene, self._store, self._setup.predictor, self._selector.active
+        scene, store, predictor, active = self.scene, self._store, self._setup.predictor, self.selector.active
         member = MEMBERS[active]
-        plan = self._schedule.plan(frame, member, scene, hurried)
+        plan = self._schedule.plan(frame, member, scene, self.selector.allowance)
 
         # picture/
         measures = self._meter.see(frame, plan.measure)
@@ -100,7 +103,7 @@ class Pipeline:
         # detection/
         events += self._reporter.end(store.predict(frame.pts))
         self._schedule.revise(plan, member, scene, store)
-        detections = self._detectors.detect(plan.detectors, scene, frame)
+        detections = self._detectors.detect(plan.detectors, member.source, scene, frame)
 
         # tracking/
         if plan.hold_tracks:
@@ -111,11 +114,11 @@ class Pipeline:
             scene.learn(store.foreground())
 
         # selector/
-        if plan.select or (detections and not member.every_frame):
+        if plan.select or any(source != member.source or not member.every_frame for source in detections):
             predictor.notice(self._count, detections, member.source, store)
         if plan.select and measures:
             forecast = predictor.predict(self._count, measures, scene)
-            if switch := self._selector.observe(frame.pts, forecast, self.stalled):
+            if switch := self.selector.observe(frame.pts, forecast, self.stalled):
                 events.append(switch)
 
         return self._report(frame, active, measures, events, plan.hurried)
@@ -169,6 +172,6 @@ class Pipeline:
             width=frame.width, height=frame.height, tracks=shown, suspect=frame.suspect,
         )  # fmt: skip
         if measures:
-            predicted = {name: round(f, 3) for name, f in self._selector.predicted.items()}
+            predicted = {name: round(f, 3) for name, f in self.selector.predicted.items()}
             quality = replace(measures, frame=number, pts=pts, predicted=predicted)
-        return Analysis(tracks, quality, events, self._selector.trust, hurried)
+        return Analysis(tracks, quality, events, self.selector.trust, hurried)

@@ -27,7 +27,7 @@ def warm_up(settings: Tracking) -> None:
         pipeline.close()
     scene = pipeline.scene
     if settings.detector:
-        Fusion()(Detections.none(scene), Detections.none(scene))
+        Fusion().together(Detections.none(scene), Detections.none(scene), ())
     mean = scene.picture.astype(np.float32)
     background.fit_light(scene.picture[0], mean[0])
     blobs.erase_blobs(np.empty((0, 4), np.int32), np.empty(0, bool), scene.picture, mean, scene.mask)

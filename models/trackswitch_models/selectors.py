@@ -14,18 +14,19 @@ from trackswitch_models.runtime import digest, open_session
 
 class Models:
     def __init__(self, folder: Path, card: Card, features: list[str], trackers: Collection[str]) -> None:
-        """Refuses a selector that does not take `features` or does not know `trackers`."""
-        if card.features != features:
+        """Refuses a selector that takes other than some of `features`, or does not know `trackers`."""
+        if not set(card.features) <= set(features):
             raise ModelError(f"{folder}: the selector takes {', '.join(card.features)}, not {', '.join(features)}")
         if missing := set(trackers) - set(card.trackers):
             raise ModelError(f"{folder}: the selector was not trained for {', '.join(sorted(missing))}")
         self.trackers = [name for name in card.trackers if name in trackers]
         self._sessions = {name: _open(folder / f"{name}.onnx", card) for name in self.trackers}
+        self._columns = [features.index(name) for name in card.features]
         self._binned = card.profile == "paper"
 
     def predict(self, tracker: str, rows: np.ndarray) -> np.ndarray:
         """F from 0 to 1 for each row of features."""
-        output = run_model(self._sessions[tracker], rows, self._binned)
+        output = run_model(self._sessions[tracker], rows[:, self._columns], self._binned)
         return from_bins(output) if self._binned else output
 
 

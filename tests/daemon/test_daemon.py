@@ -194,7 +194,7 @@ def test_an_error_or_a_hang_in_one_analysis_reaches_no_other(configure, monkeypa
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})  # the hung camera holds the only worker
     process, cured = Pipeline.track, threading.Event()
 
-    def faulty(pipeline, frame, hurried=False):
+    def faulty(pipeline, frame):
         camera = next((name for name, c in daemon.cameras.items() if c.analyser.pipeline is pipeline), None)
         if camera == "hangs":
             cured.wait()

@@ -84,7 +84,7 @@ def test_the_default_trackers_are_those_that_can_run(tmp_path):
         return {tracker.name for tracker in plan.trackers}
 
     clip = write_sequence(tmp_path / "yard", frames=2)
-    assert names() == {"auto", "cc", "ms", "pf", "net"}
+    assert names() == {"auto", "cc", "ms", "pf", "net-coarse", "net", "net-fine"}
     assert names(profile="paper") == {"auto", "cc", "ms", "pf"}
 
 

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from support.detectors import BGR, BOX, CELLS, IMAGENET, RAW, SIDE, UNIT, blind, convolutional, save, yolov8, yolox
-from support.tracking import events, track, two_walkers
+from support.tracking import ids, scored, track, two_walkers
 from trackswitch import Frame, Pipeline, Tracking, TrackswitchError
-from trackswitch.messages import Switch
 from trackswitch_models.detector import DetectorModel
 
 FRACTIONS = np.array([56, 48, 32, 48]) / SIDE
@@ -190,11 +189,12 @@ def test_other_layouts_are_refused_by_their_shapes(shapes, tmp_path):
     assert all(str(shape) in str(refusal.value) for shape in shapes)
 
 
-def test_a_blind_detector_costs_nothing_and_is_dropped(tmp_path):
+def test_a_blind_detector_costs_no_track_and_is_dropped(tmp_path):
     scene = two_walkers()
     analyses = track(scene, detector=blind(tmp_path / "blind.onnx"))
-    assert [a.tracks.tracks for a in analyses] == [a.tracks.tracks for a in track(scene)]
-    assert [switch.to for switch in events(analyses, Switch)] == ["net"]
+    assert ids(analyses) == {1, 2}
+    assert scored(scene, analyses).hota > scored(scene, track(scene, tracker="net")).hota - 3
+    assert not any("detector" in analysis.tracks.tracker for analysis in analyses[40:])
     assert [a.quality for a in analyses if a.quality][-1].predicted["detector"] < 0.4
 
 

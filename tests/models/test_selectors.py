@@ -30,7 +30,7 @@ def test_train_writes_a_selector_that_loads(options, cli, tmp_path):
     done = cli(*words)
     assert done.returncode == 0, done.stderr
     analyses = track(scene, selector=str(out))
-    assert set(analyses[0].quality.predicted) == set(read_card(out).trackers)
+    assert set(analyses[0].quality.predicted) == set(Pipeline(Tracking(selector=str(out))).trackers)
     assert scored(scene, analyses).hota > 40
     again = cli(*words)
     assert (again.returncode, "--overwrite" in again.stderr) == (2, True)

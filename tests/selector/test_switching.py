@@ -59,6 +59,11 @@ def test_the_cheaper_of_two_level_trackers_is_taken_and_kept():
     assert [made[1:] for made in decisions(selector, [level] * 10 + [wobble] * 90)] == [("net", "cheaper")]
 
 
+def test_a_slightly_better_tracker_does_not_hide_a_cheaper_one():
+    row = {"net+detector": 0.7, "net-fine+detector": 0.72, "net": 0.7}
+    assert [made[1:] for made in decisions(Selector(Tracking(), list(row), False), [row] * 90)] == [("net", "cheaper")]
+
+
 def test_a_failing_net_is_not_swapped_for_failing_blobs():
     selector = Selector(Tracking(), ["net", "cc"], paper=False)
     assert not decisions(selector, [{"net": 0.1, "cc": 0.3}] * 50)

@@ -5,22 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from support.tracking import frames, ids, scored, track, two_walkers
+from support.tracking import events, frames, ids, scored, track, two_walkers
 from trackswitch import ImageDetector, TrackswitchError, register_detector, register_tracker
-from trackswitch.detection.registry import DETECTORS
+from trackswitch.messages import Switch
 from trackswitch.tracking.boxes import BoxTracker
-from trackswitch.tracking.registry import MEMBERS
 
 MANUAL = (Path(__file__).parents[2] / "docs/api.md").read_text()
-
-
-@pytest.fixture(autouse=True)
-def restored_registries():
-    saved = [(registry, dict(registry)) for registry in (MEMBERS, DETECTORS)]
-    yield
-    for registry, entries in saved:
-        registry.clear()
-        registry.update(entries)
+pytestmark = pytest.mark.usefixtures("registries")
 
 
 def run_example(function):
@@ -52,17 +43,19 @@ def test_auto_is_as_it_was():
     assert track(two_walkers(4)) == before
 
 
-def test_auto_leaves_a_blind_detector_and_takes_a_cheaper_tracker_that_are_offered_to_it():
+def test_auto_shuns_a_blind_detector_and_takes_a_cheaper_tracker_that_are_offered_to_it(registries):
     class Blind(ImageDetector):
         labels = frozenset({"person", "vehicle"})
 
         def detect(self, image):
             return [], [], []
 
+    del registries[0]["net-fine"], registries[0]["net-coarse"]  # either might be the better
     register_detector("blind", Blind, cost=1, auto=True)
     register_tracker("thrifty", BoxTracker, detector="net", cost=0.001, auto=True)
     analyses = track(two_walkers())
-    assert (analyses[0].tracks.tracker, analyses[-1].tracks.tracker) == ("blind", "thrifty")
+    assert [switch.to for switch in events(analyses, Switch)] == ["thrifty"]
+    assert [a.quality for a in analyses if a.quality][-1].predicted["blind"] < 0.4
     assert len(ids(analyses[-1:])) == 2
 
 

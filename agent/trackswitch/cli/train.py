@@ -14,6 +14,7 @@ def command(
     profile: Literal["default", "paper"] = "default",
     excerpts: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 42,
     scenes: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 126,
+    photos: Path | None = None,
     net: list[Path] | None = None,
     credit: list[str] | None = None,
     jobs: Annotated[int, Parameter(validator=validators.Number(gte=1))] | None = None,
@@ -33,6 +34,8 @@ def command(
         Degraded excerpts of each camera view. Not for the paper's profile.
     scenes
         Simulated scenes to add. Not for the paper's profile.
+    photos
+        A folder of labelled photographs, as the net is trained on. Those that it leaves out are made into scenes.
     net
         A net to measure in place of the shipped one, because that has seen these views. May be repeated: each
         sequence gets the first whose card does not list it.
@@ -52,7 +55,7 @@ def command(
     if profile == "paper":
         card, models = train.train_paper(opened, jobs or -1)
     else:
-        card, models = train.train_default(opened, excerpts, scenes, net or [], jobs or -1)
+        card, models = train.train_default(opened, excerpts, scenes, photos, net or [], jobs or -1)
     card.command, card.credits = shlex.join(["trackswitch", *sys.argv[1:]]), credit or []
     write_selector(out, card, models)
     print(out)

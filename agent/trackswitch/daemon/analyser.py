@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -120,7 +121,8 @@ class Analyser:
             self._began = time.monotonic()
             if self._began - arrived > HURRY_S or self._ring.dropped > self._dropped:
                 self._hurry_until, self._dropped = self._began + HURRY_LASTS_S, self._ring.dropped
-            analysis = self.pipeline.track(frame, hurried=self._began < self._hurry_until)
+            self.pipeline.selector.allowance = 0 if self._began < self._hurry_until else math.inf
+            analysis = self.pipeline.track(frame)
             finished = time.monotonic()
             self.recent.append((finished, finished - arrived))
             self._listener.on_analysis(frame, analysis)

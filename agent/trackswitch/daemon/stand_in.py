@@ -52,8 +52,8 @@ class StandIn(Pipeline):
             reported = Labels(known, known).resolve(settings.classes, "classes")
             self.labels = Labels(frozenset(reported or BUILT_IN), known)
 
-    def track(self, frame: Frame, hurried: bool = False) -> Analysis:
-        analysis = super().track(frame, hurried)
+    def track(self, frame: Frame) -> Analysis:
+        analysis = super().track(frame)
         analysis.trust *= self._complete
         return analysis
 

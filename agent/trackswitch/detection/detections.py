@@ -1,7 +1,7 @@
 """The boxes that a detector proposes for one picture."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,6 +13,8 @@ from trackswitch_kernels import appearance, boxes
 UNCLASSIFIED = "object"
 CONFIDENT = 0.35
 """The least score of a detection that is not faint."""
+MIN_FILLED = 0.1
+"""A box with less foreground than this holds nothing that moves."""
 MAX_DETECTIONS = 300
 GRID_SIDE = 16
 
@@ -36,8 +38,21 @@ class Detections:
     """The share of each box that is foreground."""
     mask: np.ndarray
     """The foreground of that picture."""
-    cropped: bool = False
-    """The detector saw only a part of the picture. With less around it, a bit of scenery can score higher."""
+    partial: bool = False
+    """The detector attended to what moves. Its boxes on still things are repeats, or lack their surroundings."""
+
+    @property
+    def still(self) -> np.ndarray:
+        """Whether each box looks as it does in the background."""
+        return self.filled < MIN_FILLED
+
+    def among(self, labels: Collection[str]) -> np.ndarray:
+        """Whether each box has one of these labels."""
+        return np.array([label in labels for label in self.labels], bool)
+
+    def at(self, scene: Scene) -> Detections:
+        """The same boxes on a later picture."""
+        return replace(self, pts=scene.pts, filled=boxes.fill_share(self.boxes, scene.mask), mask=scene.mask)
 
     @classmethod
     def in_scene(cls, scene: Scene, corners: np.ndarray, scores: np.ndarray, labels: list[str]) -> Self:
@@ -61,8 +76,11 @@ class Detections:
         found, scores, histograms, filled = map(np.concatenate, columns)
         labels = [label for part in parts for label in part.labels]
         return cls(
-            parts[0].pts, found, scores, labels, histograms, filled, parts[0].mask, any(part.cropped for part in parts)
+            parts[0].pts, found, scores, labels, histograms, filled, parts[0].mask, any(part.partial for part in parts)
         )
+
+    def without(self, rows: np.ndarray) -> Detections:
+        return self.take(np.delete(np.arange(len(self.labels)), rows))
 
     def take(self, rows: np.ndarray) -> Detections:
         columns = {name: getattr(self, name)[rows] for name in ("boxes", "scores", "histograms", "filled")}

@@ -1,48 +1,114 @@
-"""The detections of a quick detector and of a slow one, for one picture, as one set."""
+"""The detections of a quick detector and of a slow one as one set, in which each counts for what it has earned here."""
+
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from trackswitch.detection.detections import CONFIDENT, Detections
+from trackswitch.picture.scene import Scene
 from trackswitch_kernels.assignment import assign
 from trackswitch_kernels.boxes import most_shared, overlap
 
-SAME_IOU = 0.4
-VETO = 0.45
-"""The share of its score that a lone detection loses when the other detector usually agrees."""
-MEMORY = 0.98
+SAME_IOU, LATER_IOU = 0.4, 0.2
+QUICK_VETO, SLOW_VETO = 0.1, 0.6
+"""The share of its score that a box loses for the silence of a detector that misses nothing on this view."""
+AGREEMENT = 0.6
+"""How far the weaker of two scores counts as independent evidence."""
 SLOW_WEIGHT = 1.5
 """How much more the slow detector's box counts than the quick one's, at the same score."""
-PART = 0.7
-"""A lone detection with this much of it inside an agreed one is a part or a double of it."""
+PART, PART_SCORE = 0.7, 0.6
+"""A lone box with this much of it inside an agreed one is a part or a double of it, and keeps this much score."""
+SIZES = (0.07, 0.14)
+"""A detector that is blind to small things may see large ones. These part them, in picture heights."""
+PRIOR_RECALL, PRIOR_BOXES, MEMORY = 0.8, 2.0, 0.97
+VERDICT_S = 5.0
+"""How long the slow detector's word stands."""
+
+
+class _Recall:
+    """For each size, the share of one detector's moving, confident boxes that the other has too.
+
+    Motion vouches for those boxes, so that one detector's mistakes on the scenery cannot discredit the other.
+    """
+
+    def __init__(self) -> None:
+        self._found, self._tested = np.zeros(len(SIZES) + 1), np.zeros(len(SIZES) + 1)
+
+    def learn(self, own: Detections, support: np.ndarray, comparable: np.ndarray) -> None:
+        tested, sizes = (own.scores >= CONFIDENT) & ~own.still & comparable, _sizes(own)
+        counts = np.bincount(sizes, tested, len(SIZES) + 1)
+        kept = np.where(counts, MEMORY, 1)
+        self._found = kept * self._found + np.bincount(sizes, tested * support, len(SIZES) + 1)
+        self._tested = kept * self._tested + counts
+
+    def of(self, own: Detections) -> np.ndarray:
+        return ((self._found + PRIOR_RECALL * PRIOR_BOXES) / (self._tested + PRIOR_BOXES))[_sizes(own)]
 
 
 class Fusion:
-    """Agreement raises a score. Silence lowers it only as far as the silent detector has been seeing things here."""
+    """Agreement raises a score. Silence lowers it as far as the silent detector has been seeing such things here."""
 
     def __init__(self) -> None:
-        self._agreed, self._proposed = np.zeros(2), np.full(2, 2.0)
+        self._slow_recall, self._quick_recall = _Recall(), _Recall()
+        self._last: Detections | None = None
+        self._gains = np.empty(0)
+        """What the slow detector added to each of the last scores."""
 
-    def __call__(self, quick: Detections, slow: Detections) -> Detections:
-        pairs = np.array(assign(1 - overlap(quick.boxes, slow.boxes), 1 - SAME_IOU), int).reshape(-1, 2)
-        agreed = _merged(quick.take(pairs[:, 0]), slow.take(pairs[:, 1]))
-        parts = [agreed]
-        for side, detections in enumerate((quick, slow)):
-            alone = np.ones(len(detections.scores), bool)
-            alone[pairs[:, side]] = False
-            confident = detections.scores >= CONFIDENT
-            self._agreed[side] = MEMORY * self._agreed[side] + (confident & ~alone).sum()
-            self._proposed[side] = MEMORY * self._proposed[side] + confident.sum()
-            lone = detections.take(np.flatnonzero(alone))
-            lone.scores *= 1 - VETO * self._agreed[side] / max(self._proposed[side], 1e-9)
-            inside = most_shared(lone.boxes, agreed.boxes) > PART
-            lone.scores[inside] *= 0.7
-            parts.append(lone)
-        return Detections.join(parts)
+    def together(self, quick: Detections, slow: Detections, shared: Collection[str]) -> Detections:
+        """From both detectors' answers for one picture. Silence counts only on `shared`, the classes both know."""
+        ours, theirs = _pairs(quick, slow, SAME_IOU)
+        own_scores = quick.scores
+        quick, slow = (
+            _vetoed(quick, ours, slow.scores[theirs], self._slow_recall, SLOW_VETO, shared),
+            _vetoed(slow, theirs, quick.scores[ours], self._quick_recall, QUICK_VETO, shared),
+        )
+        agreed = _merged(quick.take(ours), slow.take(theirs))
+        lone = [quick.without(ours), slow.without(theirs)]
+        for each in lone:
+            each.scores[most_shared(each.boxes, agreed.boxes[agreed.scores >= CONFIDENT]) > PART] *= PART_SCORE
+        self._last = Detections.join([agreed, *lone])
+        before = own_scores[ours], np.delete(own_scores, ours), np.zeros(len(lone[1].scores))
+        self._gains = self._last.scores - np.concatenate(before)
+        return self._last
+
+    def between(self, quick: Detections, scene: Scene, shared: Collection[str]) -> Detections:
+        """From the quick detector alone, with what the slow one last said of the same objects."""
+        last = self._last
+        if not last or quick.pts - last.pts > VERDICT_S or last.mask.shape != quick.mask.shape:
+            return quick
+        ours, theirs = _pairs(quick, last, LATER_IOU)
+        scores = quick.scores * (1 - SLOW_VETO * self._slow_recall.of(quick) * quick.still * quick.among(shared))
+        scores[ours] = np.clip(quick.scores[ours] + self._gains[theirs], quick.scores[ours] * (1 - SLOW_VETO), 1)
+        unseen = last.without(theirs)
+        standing = unseen.at(scene).take(np.flatnonzero(unseen.still & unseen.at(scene).still))
+        return Detections.join([replace(quick, scores=scores, partial=True), standing])
+
+
+def _sizes(detections: Detections) -> np.ndarray:
+    return np.searchsorted(SIZES, np.sqrt(detections.boxes[:, 2] * detections.boxes[:, 3]) / len(detections.mask))
+
+
+def _pairs(first: Detections, second: Detections, min_iou: float) -> np.ndarray:
+    """Two rows of indices. Strong boxes choose first, as a faint double may fit better."""
+    overlaps = overlap(first.boxes, second.boxes)
+    costs = np.where(overlaps > min_iou, 1 - overlaps * np.sqrt(first.scores[:, None] * second.scores), 1)
+    return np.array(assign(costs, 1.0), int).reshape(-1, 2).T
+
+
+def _vetoed(
+    own: Detections, paired: np.ndarray, scores: np.ndarray, recall: _Recall, veto: float, shared: Collection[str]
+) -> Detections:
+    """`scores` are the other detector's, for the boxes that are `paired`."""
+    support, comparable = np.zeros(len(own.scores)), own.among(shared)
+    support[paired] = np.minimum(scores / CONFIDENT, 1)
+    recall.learn(own, support, comparable)
+    return replace(own, scores=own.scores * (1 - veto * recall.of(own) * (1 - support) * comparable))
 
 
 def _merged(quick: Detections, slow: Detections) -> Detections:
     weight = SLOW_WEIGHT * slow.scores**2
     slow.boxes = quick.boxes + (weight / (weight + quick.scores**2))[:, None] * (slow.boxes - quick.boxes)
     high, low = np.maximum(quick.scores, slow.scores), np.minimum(quick.scores, slow.scores)
-    slow.scores = high + (1 - high) * low * 0.6
+    slow.scores = high + (1 - high) * low * AGREEMENT
     return slow

@@ -5,18 +5,24 @@ import weakref
 from concurrent.futures import Future, wait
 from functools import partial
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trackswitch.config.tracking import Tracking
+from trackswitch.detection.attention import Attention, Region, extent, placed, region_around
 from trackswitch.detection.detections import MAX_DETECTIONS, Detections
 from trackswitch.detection.detector import Detector
 from trackswitch.detection.worker import Worker
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
-from trackswitch_kernels.boxes import centred, suppress
+from trackswitch_kernels.net import merge_boxes
+from trackswitch_models.net import VOTE_IOU
 
 MIN_SCORE = 0.1
+SWEEP_S = 0.9
+MIN_ZOOM, MAX_ZOOM, LARGE = 1.25, 2.0, 0.35
+"""A closer look makes no moving thing larger than that share of the picture's height."""
 SLOW_STREAM_S = 0.09
 """Live, with frames this far apart, a result is waited for, for half a frame."""
 
@@ -26,9 +32,12 @@ class ImageDetector(Detector):
 
     max_iou: float | None = 0.5
     """Of two boxes that overlap by more, the weaker is dropped."""
+    any_view = False
+    """It may be shown a mirrored picture, so that its mistakes vary, or an enlarged part of one."""
 
     def __init__(self, settings: Tracking, live: bool) -> None:
         self._live, self._worker = live, Worker()
+        self._attention, self._mirrored = Attention(SWEEP_S), True
         self._running: Future[Detections | None] | None = None
         self._started = self._last_pts = -np.inf
         self._stop = weakref.finalize(self, self._worker.stop)  # also at exit, for a pipeline that was left open
@@ -53,7 +62,8 @@ class ImageDetector(Detector):
         if self._running:
             self._ready = Detections.none(scene) if self.stalled else None  # or its tracks would coast for ever
             return
-        work = scene.bgr(frame, self.input_size(frame.width, frame.height)), copy.copy(scene)
+        region, self._mirrored = self._region(scene), self.any_view and not self._mirrored
+        work = scene.bgr(frame, self.input_size(*frame.display_size), region), self._mirrored, region, copy.copy(scene)
         if self._live:
             self._started, self._running = frame.pts, self._worker.submit(partial(self._run, *work))
         else:
@@ -71,13 +81,22 @@ class ImageDetector(Detector):
     def close(self) -> None:
         self._stop()
 
-    def _run(self, image: np.ndarray, scene: Scene) -> Detections:
-        rows, confidences, labels = self.detect(image)
-        scale, scores = np.divide(scene.size, image.shape[1::-1]).tolist() * 2, np.minimum(confidences, 1)
-        corners = np.clip(np.reshape(rows, (len(labels), 4)) * scale, 0, scene.size * 2)
-        kept = np.flatnonzero((scores > MIN_SCORE) & (corners[:, 2:] - corners[:, :2] >= 2).all(1))
-        kept = kept[np.argsort(-scores[kept], kind="stable")]
-        if self.max_iou is not None:
-            kept = kept[np.unique(suppress(centred(corners[kept]), float(self.max_iou))[0])]
-        kept = kept[:MAX_DETECTIONS]
-        return Detections.in_scene(scene, corners[kept], scores[kept], [labels[row] for row in kept])
+    def _region(self, scene: Scene) -> Region:
+        """All of the picture, or a closer look at the part in which only small things move."""
+        width, height = scene.size
+        if self.any_view and (corners := self._attention.activity(scene)) is not None:
+            largest = (corners[:, 2:] - corners[:, :2]).max()
+            zoom = min(MAX_ZOOM, LARGE * height / largest, *np.divide(scene.size, extent(corners)))
+            if zoom >= MIN_ZOOM:
+                return region_around(corners, width / zoom, height / zoom, scene.size)
+        return 0, 0, width, height
+
+    def _run(self, image: np.ndarray, mirrored: bool, region: Region, scene: Scene) -> Detections:
+        found, confidences, labels = self.detect(cv2.flip(image, 1) if mirrored else image)
+        corners = placed(np.reshape(found, (len(labels), 4)), (image.shape[1], image.shape[0]), mirrored, region)
+        rows = np.column_stack([corners, np.minimum(confidences, 1), range(len(labels))]).astype(np.float32)
+        rows = rows[(rows[:, 4] > MIN_SCORE) & (rows[:, 2:4] - rows[:, :2] >= 2).all(1)]
+        rows = rows[np.argsort(-rows[:, 4], kind="stable")]
+        rows = (rows if self.max_iou is None else merge_boxes(rows, float(self.max_iou), VOTE_IOU))[:MAX_DETECTIONS]
+        kept = Detections.in_scene(scene, rows[:, :4], rows[:, 4], [labels[int(row)] for row in rows[:, 5]])
+        return self._attention.complete(kept, region, scene)

@@ -1,6 +1,7 @@
 """Every detector by name, with what the rest of the program may know of it before it is made."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from trackswitch.config.tracking import Tracking
@@ -23,5 +24,7 @@ class DetectorSpec(NamedTuple):
 DETECTORS = {
     "blobs": DetectorSpec(BlobDetector, classifies=False, free=True),
     "net": DetectorSpec(NetDetector),
+    "net-coarse": DetectorSpec(partial(NetDetector, zoom=2 / 3)),
+    "net-fine": DetectorSpec(partial(NetDetector, zoom=1.5)),
     "detector": DetectorSpec(OnnxDetector, needs="detector"),
 }

@@ -75,10 +75,13 @@ class Scene:
     def learning(self) -> bool:
         return self.age_s < LEARNING_S
 
-    def bgr(self, frame: Frame, size: tuple[int, int]) -> np.ndarray:
-        """The frame of the last update, conditioned, at another size."""
-        sharper = min(frame.width, size[0]) > 1.1 * self.size[0] and not self._conditioner.average
-        return cv2.resize(frame.bgr_of(*(self._conditioner.clean(frame, size) if sharper else self.picture)), size)
+    def bgr(self, frame: Frame, size: tuple[int, int], region: tuple[int, int, int, int]) -> np.ndarray:
+        """A region of the last update's frame, conditioned, at another size. It is x1, y1, x2, y2 in working pixels."""
+        whole = np.round(np.multiply(size, self.size) / np.subtract(region[2:], region[:2])).astype(int).tolist()
+        sharper = min(frame.width, whole[0]) > 1.1 * self.size[0] and not self._conditioner.average
+        planes = self._conditioner.clean(frame, (whole[0], whole[1])) if sharper else self.picture
+        left, top, right, bottom = (np.multiply(region, planes[0].shape[::-1] * 2) // (self.size * 2)).tolist()
+        return cv2.resize(frame.bgr_of(*(plane[top:bottom, left:right] for plane in planes)), size)
 
     def skip(self, frame: Frame) -> None:
         """A frame that no tracker wants. It still helps to average noise away."""

@@ -7,11 +7,10 @@ import math
 
 import numpy as np
 
-from trackswitch.detection.detections import CONFIDENT, UNCLASSIFIED, Detections
+from trackswitch.detection.detections import CONFIDENT, MIN_FILLED, UNCLASSIFIED, Detections
 from trackswitch.messages import Quality
 from trackswitch.picture.quality import sample_strips
 from trackswitch.picture.scene import Scene
-from trackswitch.tracking.confirmation import MIN_FILLED
 from trackswitch.tracking.store import MARGINS, TrackStore, boxes_of
 from trackswitch_kernels import boxes, damage, quality
 from trackswitch_kernels.planes import Plane
@@ -22,12 +21,15 @@ PICTURE = ("noisy", "drowned", "speckled", "soft", "blurred", "smeared", "flat",
 DETECTIONS = (
     "present", "score", "sure", "steady_score", "faint_beside", "faint_alone", "area", "foreground", "explained",
 )  # fmt: skip
+AGREEMENT = ("seconded", "thorough")
 TRACKS = ("shown", "weak", "doubled", "unproven", "lost")
 """These names are stored in each selector's card."""
-INFORMED = ("informed", *PICTURE, *DETECTIONS, *TRACKS)
+INFORMED = ("informed", *PICTURE, *DETECTIONS, *AGREEMENT, *TRACKS)
 FEATURES = [*INFORMED, *(f"only_{name}" for name in PICTURE)]
 """A row fills either the first part, or the second: what the picture alone suggests."""
-_RISING = ("present", "score", "sure", "steady_score", "explained", "shown")
+UNFITTED = ("steady_score",)
+"""An audit is one picture, so it cannot measure these. Selectors of version 0.1.0 take them."""
+_RISING = ("present", "score", "sure", "steady_score", "explained", *AGREEMENT, "shown")
 _FREE = ("informed", "interval", "only_interval", "faint_beside", "area", "foreground")
 TRENDS = [1 if name in _RISING else 0 if name in _FREE else -1 for name in FEATURES]
 """Which way F may move as each feature grows."""

@@ -7,7 +7,8 @@ from trackswitch.config.checked import checked
 from trackswitch.config.tracking import Tracking
 from trackswitch.errors import TrackswitchError
 from trackswitch.selector.evidence import FEATURES
-from trackswitch.selector.predictors import PaperPredictor, Predictor, ScenePredictor
+from trackswitch.selector.predictors import PaperPredictor, Predictor
+from trackswitch.selector.scene_predictor import ScenePredictor
 from trackswitch.selector.schedule import MEASURING_PERIOD_S
 from trackswitch.tracking.registry import MEMBERS
 from trackswitch_models import paper
@@ -24,6 +25,12 @@ class Setup:
     """Those that may run. It starts with the first."""
     paper: bool
     models: dict[str, str]
+
+    @property
+    def detectors(self) -> set[str]:
+        """Those of its trackers, and those that only bear witness in audits."""
+        audited = self.predictor.audits.detectors if self.predictor.audits else set()
+        return audited.union(*(MEMBERS[name].source for name in self.trackers))
 
     @property
     def period_s(self) -> float:
@@ -70,4 +77,4 @@ def _runnable(settings: Tracking, is_paper: bool) -> list[str]:
     if is_paper:
         return list(PAPER_TRACKERS)
     usable = [name for name, m in MEMBERS.items() if m.auto and all(getattr(settings, need) for need in m.needs)]
-    return sorted(usable, key=lambda name: (MEMBERS[name].every_frame, -MEMBERS[name].cost))
+    return sorted(usable, key=lambda name: (not MEMBERS[name].opens, -MEMBERS[name].cost))

@@ -1,5 +1,6 @@
 """The decision to switch."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 from trackswitch.analytics.reliability import RELIABLE_AGAIN_F
@@ -9,15 +10,18 @@ from trackswitch.selector.predictors import Forecast
 from trackswitch.tracking.registry import MEMBERS
 
 FIRST_DECISION_S = 0.6
-LEVEL = 0.012
+LEVEL = 0.005
 """Predictions this close are level."""
 CLASSLESS_HANDICAP = 0.15
 
 
 class Selector:
-    def __init__(self, settings: Tracking, trackers: Sequence[str], paper: bool) -> None:
-        """It starts with the first of `trackers`. With `paper`, it goes by the predictions alone."""
-        self.active = trackers[0]
+    def __init__(self, settings: Tracking, trackers: Sequence[str], paper: bool, allowance: float = math.inf) -> None:
+        """It starts with the first of `trackers` that it can afford. With `paper`, it goes by the predictions alone."""
+        self.allowance = allowance
+        """The greatest cost that it may choose, if any tracker is as cheap. Any thread may set it."""
+        self.worth: Mapping[str, float] = {}
+        """The F that it expects of each tracker, less any handicap. Any thread may read it."""
         self.predicted: Mapping[str, float] = {}
         self.trust = 0.0
         """The F by which the active tracker is judged reliable."""
@@ -25,38 +29,87 @@ class Selector:
         self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
         self._classless = set() if paper else {name for name in trackers if not MEMBERS[name].classifies}
         self._free_at: float | None = None
+        self.active = self._affordable([name for name in trackers if name not in self._classless] or trackers)[0]
+        self.displaced = None if self.active == trackers[0] else trackers[0]
+        """The tracker that it gave up for want of CPU, and will go back to. Any thread may read it."""
+        self._reach = allowance
+        """The allowance under which it last made do."""
 
     def observe(self, pts: float, forecast: Forecast, stalled: Collection[str] = ()) -> Switch | None:
-        """A `stalled` tracker is left at once, if another can run, and is not chosen."""
+        """A tracker that has `stalled`, or that costs too much, is left at once if another can run."""
         self.predicted = {**forecast.predicted, **dict.fromkeys(stalled, 0.0)}
+        self.worth = {name: self._worth(name) for name in self._costs if name not in stalled}
         if self._free_at is None:
             self._free_at = pts + FIRST_DECISION_S
-        free = self.active in stalled or (forecast.informed and pts >= self._free_at and len(self._costs) > 1)
-        if switch := self._decide(stalled) if free else None:
+        choices, switch = self._affordable(self._eligible()), None
+        if choices and self.active not in choices:
+            switch = self._step_down(choices)
+        elif choices and pts >= self._free_at:
+            switch = self._step_up(choices, forecast.informed) or (
+                self._improve(choices) if forecast.informed else None
+            )
+        if switch:
             self.active, self._free_at = switch.to, pts + self._settings.dwell_s
         self.trust = 0 if self.active in stalled else forecast.trust.get(self.active, 0)
         return switch
 
-    def _decide(self, stalled: Collection[str]) -> Switch | None:
-        worth = {name: self._worth(name) for name in self._costs if name not in stalled}
-        if not worth:
+    def _eligible(self) -> list[str]:
+        """Blobs are taken up only on their merits, and never because what is better costs too much."""
+        best = max((f for name, f in self.worth.items() if name not in self._classless), default=-math.inf)
+        outdone = {name for name in self._classless if self.worth.get(name, 0) < best - LEVEL} - {self.active}
+        return [name for name in self.worth if name not in outdone]
+
+    def _affordable(self, names: Sequence[str]) -> list[str]:
+        """The cheapest that tells classes apart is always among them."""
+        last_resorts = [name for name in names if name not in self._classless] or names
+        limit = max(self.allowance, min((self._costs[name] for name in last_resorts), default=0))
+        return [name for name in names if self._costs[name] <= limit]
+
+    def _best(self, choices: list[str]) -> list[str]:
+        """Those that are level at the top, in the order of preference."""
+        best = max(self.worth[name] for name in choices)
+        return [name for name in choices if self.worth[name] >= best - LEVEL]
+
+    def _step_down(self, choices: list[str]) -> Switch:
+        choice = self._best(choices)[0]
+        if self.active not in self.worth:
+            return self._switch(choice, "stalled", "the detector has stopped answering")
+        self.displaced, self._reach = self.displaced or self.active, self.allowance
+        return self._switch(choice, "cpu", f"there is not enough CPU for {MEMBERS[self.active].title}")
+
+    def _step_up(self, choices: list[str], informed: bool) -> Switch | None:
+        """It needs no evidence and no margin to take back what it gave up, unless that is no longer any better."""
+        if not (displaced := self.displaced):
             return None
-        level = [name for name in worth if worth[name] >= max(worth.values()) - LEVEL]
-        choice = min(level, key=self._costs.__getitem__)
-        now, then = self.predicted[self.active], self.predicted[choice]
-        if self.active in stalled:
-            reason, detail = "stalled", f"{choice} takes over from {self.active}, whose detector has stopped answering"
-        elif worth[choice] > worth[self.active] + self._settings.margin:
-            reason, detail = "better", f"{choice} is predicted to track better than {self.active}"
-        elif self._costs[choice] < self._costs[self.active]:
-            reason, detail = "cheaper", f"{choice} is predicted to track about as well as {self.active}, for less CPU"
+        gain = self.worth.get(displaced, -math.inf) - self.worth[self.active]
+        if informed and gain <= LEVEL:
+            self.displaced = None
+            return None
+        reach, self._reach = self._reach, self.allowance
+        if displaced in choices:
+            choice, self.displaced = displaced, None
         else:
-            return None
-        return Switch(from_=self.active, to=choice, reason=reason, detail=f"{detail}: F {then:.2f} against {now:.2f}.")
+            choice = self._best([name for name in choices if self._costs[name] > reach or name == self.active])[0]
+        return None if choice == self.active else self._switch(choice, "cpu", "there is enough CPU for it again")
+
+    def _improve(self, choices: list[str]) -> Switch | None:
+        choice, old = min(self._best(choices), key=self._costs.__getitem__), MEMBERS[self.active].title
+        if self.worth[choice] > self.worth[self.active] + self._settings.margin:
+            return self._switch(choice, "better", f"it should track better here than {old}")
+        cheaper = [name for name in choices if self._costs[name] < self._costs[self.active]]
+        if level := [name for name in cheaper if self.worth[name] >= self.worth[self.active] - LEVEL]:
+            choice = min(self._best(level), key=self._costs.__getitem__)
+            return self._switch(choice, "cheaper", f"it should track as well here as {old}, for less CPU")
+        return None
+
+    def _switch(self, choice: str, reason: str, why: str) -> Switch:
+        now, then = (self.predicted.get(name, 0) for name in (self.active, choice))
+        detail = f"Now using {MEMBERS[choice].title}, as {why}. The expected accuracy is {then:.0%}, against {now:.0%}."
+        return Switch(from_=self.active, to=choice, reason=reason, detail=detail)
 
     def _worth(self, name: str) -> float:
         """Blobs cannot tell a person from rain, and have no class, so they must earn their place by more."""
-        f = self.predicted[name]
+        f = self.predicted.get(name, 0)
         if name not in self._classless:
             return f
         return f - CLASSLESS_HANDICAP if f >= RELIABLE_AGAIN_F else f - 1

@@ -18,7 +18,10 @@ class Bank:
         Labels(known, known).resolve(settings.classes, "classes")
         special = {label for name in names if MEMBERS[name].classifies for label in labels[name]} - set(CLASSES)
         wanted = folded(settings.classes or special)  # whoever brings a detector of forklifts wants forklifts
-        self.trackers = {name: MEMBERS[name].create() for name in names if _serves(folded(labels[name]), wanted)}
+        # What only an occasional detector knows would come and go, so `auto` does not count on it.
+        seldom = {name: detectors.labels(MEMBERS[name].source[:1]) for name in names if MEMBERS[name].period_s}
+        steady = labels | seldom if len(names) > 1 else labels
+        self.trackers = {name: MEMBERS[name].create() for name in names if _serves(folded(steady[name]), wanted)}
         if not self.trackers:
             raise TrackswitchError(f"{', '.join(names)} cannot report all of the classes {', '.join(sorted(wanted))}")
         given = frozenset().union(*(labels[name] for name in self.trackers))

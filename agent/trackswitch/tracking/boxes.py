@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trackswitch.detection.detections import CONFIDENT, UNCLASSIFIED, Detections
+from trackswitch.detection.detections import CONFIDENT, MIN_FILLED, UNCLASSIFIED, Detections
 from trackswitch.picture.frame import Frame
 from trackswitch.picture.scene import Scene
 from trackswitch.tracking.association import match_costs
@@ -21,7 +21,9 @@ POSITION_ERROR, SIZE_ERROR = 0.05, 0.09
 """Of a detection with a score of 0.7. Fainter ones count for less."""
 FADED = 0.2
 """A track whose running score falls below this counts as missed."""
-SCORE_RATE = 0.3
+SCORE_RATE, MISSED_SCORE = 0.3, 0.7
+PARKED_SCORE_RATE, PARKED_ERROR = 0.08, 3.0
+"""While the picture of a standing object is unchanged, so is the object. A miss or an odd box then says little."""
 COVERED = 0.45
 NESTED, NESTED_SCORE = 0.8, 0.5
 OWN_FOREGROUND = 0.05
@@ -39,24 +41,33 @@ class BoxTracker:
         pairs = _pair(tracks, detections)
         boxes, scores = detections.boxes.tolist(), detections.scores.tolist()
         filled, evidence = detections.filled.tolist(), _evidence(tracks, pairs, detections)
+        unchanged = (fill_share(boxes_of(tracks), scene.mask) < MIN_FILLED).tolist()
         for row, (track, covered) in enumerate(zip(tracks, _covered(tracks), strict=True)):
-            index = pairs.get(row)
-            track.score += SCORE_RATE * ((track.score * 0.7 if index is None else scores[index]) - track.score)
-            track.life.occluded, track.life.missed = covered, True
+            index, life = pairs.get(row), track.life
+            parked = life.confirmed and life.stationary and life.in_background and unchanged[row]
+            score = scores[index] if index is not None else 0 if parked else MISSED_SCORE * track.score
+            track.score += (PARKED_SCORE_RATE if parked else SCORE_RATE) * (score - track.score)
+            life.occluded, life.missed = covered, True
             if index is not None:
-                _measure(track, boxes[index], scores[index], detections.pts)
-                track.votes.add(detections.labels[index], scores[index])
+                life.in_background = filled[index] < MIN_FILLED
+                _measure(track, boxes[index], score, detections.pts, PARKED_ERROR if parked else 1)
+                track.votes.add(detections.labels[index], score)
                 if not frame.suspect:
-                    self._confirmation.weigh(track, evidence[index], filled[index], detections.cropped)
-                if track.score >= FADED:
-                    track.hit(None if covered else detections.histograms[index])
+                    self._confirmation.weigh(track, evidence[index], filled[index], detections.partial)
+            elif not unchanged[row]:  # it may have left, and the background will soon forget that
+                life.in_background = False
+            if parked and track.score >= FADED:
+                life.missed = False
+                track.hold()
+            elif index is not None and track.score >= FADED:
+                track.hit(None if covered else detections.histograms[index])
         self._confirmation.review(tracks, frame.pts)
         if frame.suspect:
             return
         for index in sorted({index for index, score in enumerate(scores) if score > FAINT} - set(pairs.values())):
             track = store.start(detections, index)
             track.votes.add(detections.labels[index], scores[index])
-            self._confirmation.weigh(track, evidence[index], filled[index], detections.cropped)
+            self._confirmation.weigh(track, evidence[index], filled[index], detections.partial)
 
 
 def _demote_nested(detections: Detections) -> Detections:
@@ -113,7 +124,7 @@ def _covered(tracks: list[Tracklet]) -> list[bool]:
     return outranked(boxes_of(tracks), feet, np.ones(len(tracks), np.int64), found, COVERED).tolist()
 
 
-def _measure(track: Tracklet, box: list[float], score: float, pts: float) -> None:
-    kalman, spread, late = track.kalman, (0.7 / score) ** 0.8, track.life.pts - pts
+def _measure(track: Tracklet, box: list[float], score: float, pts: float, error: float) -> None:
+    kalman, spread, late = track.kalman, error * (0.7 / score) ** 0.8, track.life.pts - pts
     kalman.update_position(box[0] + kalman.vx * late, box[1] + kalman.vy * late, POSITION_ERROR * spread)
     kalman.update_size(box[2], box[3], SIZE_ERROR * spread)

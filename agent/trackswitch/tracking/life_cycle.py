@@ -24,6 +24,8 @@ class LifeCycle:
         """It lies behind or merges with another object."""
         self.moved = False
         """It has travelled, or arrived as foreground."""
+        self.in_background = False
+        """When it was last detected, it was no part of the foreground, and nothing has changed there since."""
         self.scenery = False
         """It is followed but not shown, as it is probably part of the scenery."""
         self.displacement = 0.0

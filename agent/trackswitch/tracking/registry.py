@@ -30,10 +30,16 @@ class Member(NamedTuple):
     source: Source
     cost: float
     """Its share of a core at 25 frames a second, without decoding: the median of three clips, with YOLOX-nano."""
+    title: str
+    """What an operator is told that it is."""
     model: str = "net"
     """The selector's model that predicts it from its detectors' evidence."""
     every_frame: bool = False
     """Otherwise it detects only on measured frames, and the Kalman filters carry its tracks in between."""
+    period_s: float = 0.0
+    """The least time between two passes of its second detector."""
+    opens: bool = False
+    """Before there is any evidence, `auto` runs the dearest such tracker that it can afford."""
     auto: bool = True
     """`auto` may choose it."""
     paper: bool = False
@@ -50,12 +56,33 @@ class Member(NamedTuple):
 
 
 MEMBERS = {
-    "cc": Member(BlobTracker, ("blobs",), 0.03, "cc", every_frame=True, paper=True),
-    "ms": Member(lambda: BlobTracker(MeanShift()), ("blobs",), 0.034, "ms", every_frame=True, paper=True),
-    "pf": Member(lambda: BlobTracker(Particles()), ("blobs",), 0.049, "pf", every_frame=True, paper=True),
-    "net": Member(BoxTracker, ("net",), 0.022),
-    "detector": Member(BoxTracker, ("detector",), 0.072),
-    "net+detector": Member(BoxTracker, ("net", "detector"), 0.086),
+    "cc": Member(BlobTracker, ("blobs",), 0.03, "plain motion", "cc", every_frame=True, paper=True),
+    "ms": Member(
+        lambda: BlobTracker(MeanShift()), ("blobs",), 0.034, "motion and colour", "ms", every_frame=True, paper=True
+    ),
+    "pf": Member(
+        lambda: BlobTracker(Particles()),
+        ("blobs",),
+        0.049,
+        "motion with a particle filter",
+        "pf",
+        every_frame=True,
+        paper=True,
+    ),
+    "net-coarse": Member(BoxTracker, ("net-coarse",), 0.019, "the net on a smaller picture"),
+    "net": Member(BoxTracker, ("net",), 0.026, "the net", opens=True),
+    "net-fine": Member(BoxTracker, ("net-fine",), 0.045, "the net on an enlarged picture"),
+    "detector": Member(BoxTracker, ("detector",), 0.085, "the general detector"),
+    "net+detector-slow": Member(
+        BoxTracker, ("net", "detector"), 0.05, "the net, with the general detector now and then", period_s=0.5
+    ),
+    "net-coarse+detector": Member(
+        BoxTracker, ("net-coarse", "detector"), 0.092, "the general detector, with the net on a smaller picture"
+    ),
+    "net+detector": Member(BoxTracker, ("net", "detector"), 0.1, "the general detector, with the net", opens=True),
+    "net-fine+detector": Member(
+        BoxTracker, ("net-fine", "detector"), 0.119, "the general detector, with the net on an enlarged picture"
+    ),
 }
 
 
@@ -73,7 +100,7 @@ def register_tracker(
     if detector not in DETECTORS:
         raise TrackswitchError(f"there is no detector {detector!r}: choose from {', '.join(DETECTORS)}")
     like = next(member for member in MEMBERS.values() if member.source == (detector,))
-    MEMBERS[name] = Member(create, (detector,), cost, like.model, every_frame, auto)
+    MEMBERS[name] = Member(create, (detector,), cost, name, like.model, every_frame, auto=auto)
 
 
 def register_detector(
@@ -82,7 +109,7 @@ def register_detector(
     """Make `Tracking(tracker=name)` track the boxes of a detector of your own."""
     _check(name, cost)
     DETECTORS[name] = DetectorSpec(create)
-    MEMBERS[name] = Member(BoxTracker, (name,), cost, auto=auto)
+    MEMBERS[name] = Member(BoxTracker, (name,), cost, name, auto=auto)
 
 
 def _check(name: str, cost: float) -> None:

@@ -1,6 +1,7 @@
 """The default selector's training: each tracker's features beside the F-measure that it then had."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,25 +14,32 @@ from trackswitch.lab.training.runs import run_side_by_side
 from trackswitch.messages import Quality
 from trackswitch.picture.scene import Scene
 from trackswitch.pipeline import Pipeline
-from trackswitch.selector.evidence import TRENDS
-from trackswitch.selector.predictors import SUDDEN_S, Forecast, SceneFeatures, blend
+from trackswitch.selector import evidence
+from trackswitch.selector.features import LATELY, PICTURE_ONLY, RECENT, SceneFeatures
+from trackswitch.selector.predictors import SUDDEN_S, Forecast
+from trackswitch.selector.scene_predictor import blend
 from trackswitch.tracking.registry import MEMBERS
 from trackswitch_models import fitting
 from trackswitch_models.errors import ModelError
 
-TRACKERS = tuple(name for name, member in MEMBERS.items() if member.model == name)
+TRACKERS = tuple(name for name, member in MEMBERS.items() if member.auto and not member.needs)
+MODELS = tuple(dict.fromkeys(MEMBERS[name].model for name in TRACKERS))
+FEATURES = [name for name in evidence.FEATURES if name not in evidence.UNFITTED]
 WINDOW = Tracking().window
-SIMULATED, SIMULATED_WEIGHT = "simulated", 2
-"""Every camera view counts alike, and all the simulated scenes count as this many."""
+SIMULATED, PHOTOGRAPHS = "simulated", "photographs"
+VIEW_WEIGHTS = {SIMULATED: 1.5, PHOTOGRAPHS: 3}
+"""Every camera view counts alike, and each of these as so many."""
+_COLUMNS = [evidence.FEATURES.index(name) for name in FEATURES]
 
 
 @dataclass(frozen=True)
 class Lesson:
     """One tracker on one episode, at each measured frame. F is NaN where no object was in view."""
 
+    tracker: str
     view: str
     rows: np.ndarray
-    """(N, 3, features), as `SceneFeatures.gather` gives them."""
+    """(N, 4, features), as `SceneFeatures.gather` gives them."""
     seen_s: np.ndarray
     f: np.ndarray
     """Over the window."""
@@ -40,33 +48,34 @@ class Lesson:
 
 class _Recorder(SceneFeatures):
     def __init__(self, tracker: str) -> None:
-        super().__init__(WINDOW)
+        super().__init__(WINDOW, {detector for name in TRACKERS for detector in MEMBERS[name].source})
         (self._detector,) = MEMBERS[tracker].source
         self.gathered: list[tuple[int, np.ndarray, float]] = []
 
     def predict(self, count: int, measures: Quality, scene: Scene) -> Forecast:
         rows, seen_s = self.gather([self._detector], count, measures, scene)
-        self.gathered.append((count, rows[self._detector], seen_s))
+        self.gathered.append((count, rows[self._detector][:, _COLUMNS], seen_s))
         return Forecast()
 
 
-def collect(episode: Sequence, view: str, net: str | None) -> dict[str, Lesson]:
-    recorders = {name: _Recorder(name) for name in TRACKERS}
-    pipelines = {name: Pipeline(Tracking(tracker=name, net=net), predictor=recorders[name]) for name in TRACKERS}
-    lessons = {}
+def collect(episode: Sequence, view: str, net: str | None, trackers: Collection[str] = TRACKERS) -> list[Lesson]:
+    recorders = {name: _Recorder(name) for name in trackers}
+    pipelines = {name: Pipeline(Tracking(tracker=name, net=net), predictor=recorders[name]) for name in trackers}
+    lessons = []
     for name, tracks in run_side_by_side(episode.frames(), pipelines).items():
         numbers, rows, seen_s = map(np.array, zip(*recorders[name].gathered, strict=True))
         counts = frame_counts(episode.labels, tracks, episode.length)
         spans = WINDOW, max(round(SUDDEN_S * episode.rate), 1)
-        lessons[name] = Lesson(view, rows, seen_s, *(counts.f_over(span)[numbers - 1] for span in spans))
+        lessons.append(Lesson(name, view, rows, seen_s, *(counts.f_over(span)[numbers - 1] for span in spans)))
     return lessons
 
 
-def fit(episodes: list[dict[str, Lesson]]) -> tuple[dict[str, bytes], dict[str, Any]]:
-    """Each tracker's ONNX model, and its errors with whole views left out."""
+def fit(episodes: list[list[Lesson]]) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """Each ONNX model, and its errors with whole views left out."""
     models, validation = {}, {}
-    for name in TRACKERS:
-        lessons = [episode[name] for episode in episodes if np.isfinite(episode[name].f).any()]
+    usable = [lesson for episode in episodes for lesson in episode if np.isfinite(lesson.f).any()]
+    for name in MODELS:
+        lessons = [lesson for lesson in usable if MEMBERS[lesson.tracker].model == name]
         if not lessons:
             raise ModelError("no excerpt of the sequences holds a labelled object")
         rows = np.concatenate([row for lesson in lessons for row in lesson.rows])
@@ -79,12 +88,12 @@ def _fit(lessons: list[Lesson]) -> Any:
     sizes = Counter(lesson.view for lesson in lessons for _ in lesson.f)
     parts = []
     for lesson in lessons:
-        weight = np.full(len(lesson.f), (SIMULATED_WEIGHT if lesson.view == SIMULATED else 1) / sizes[lesson.view])
-        parts += [(lesson.rows[:, 0], lesson.f, weight * blend(1, 0, lesson.seen_s))]
-        parts += [(lesson.rows[:, 2], lesson.f_lately, weight)]
+        weight = np.full(len(lesson.f), VIEW_WEIGHTS.get(lesson.view, 1) / sizes[lesson.view])
+        parts += [(lesson.rows[:, RECENT], lesson.f, weight * blend(1, 0, lesson.seen_s))]
+        parts += [(lesson.rows[:, LATELY], lesson.f_lately, weight)]
     rows, f, weights = map(np.concatenate, zip(*parts, strict=True))
-    known = np.isfinite(f)
-    return fitting.fit_default(rows[known].astype(float), f[known], weights[known], TRENDS)
+    known, trends = np.isfinite(f), [evidence.TRENDS[column] for column in _COLUMNS]
+    return fitting.fit_default(rows[known].astype(float), f[known], weights[known], trends)
 
 
 def _validate(lessons: list[Lesson]) -> dict[str, dict[str, float]]:
@@ -103,5 +112,5 @@ def _validate(lessons: list[Lesson]) -> dict[str, dict[str, float]]:
 
 
 def _predict(model: Any, lesson: Lesson) -> np.ndarray:
-    informed, blind = (model.predict_proba(lesson.rows[:, row])[:, 1] for row in (0, 1))
+    informed, blind = (model.predict_proba(lesson.rows[:, row])[:, 1] for row in (RECENT, PICTURE_ONLY))
     return np.asarray(blend(informed, blind, lesson.seen_s))

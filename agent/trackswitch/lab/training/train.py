@@ -10,10 +10,11 @@ from joblib import Parallel, delayed
 from trackswitch.cli.progress import with_progress
 from trackswitch.errors import TrackswitchError
 from trackswitch.lab.distortions.versions import distort
+from trackswitch.lab.net.photos import Photo
 from trackswitch.lab.sequence import Sequence
-from trackswitch.lab.training import default, episodes, paper
+from trackswitch.lab.training import default, episodes, paper, stills
 from trackswitch.lab.training.probe import probe
-from trackswitch.selector.evidence import FEATURES
+from trackswitch.tracking.registry import MEMBERS
 from trackswitch_models.card import CARD, Card
 from trackswitch_models.net import Net, trained_on
 from trackswitch_models.paper import FEATURES as PAPER_FEATURES
@@ -36,20 +37,25 @@ def train_paper(sequences: list[Sequence], jobs: int) -> Trained:
     return card, models
 
 
-def train_default(sequences: list[Sequence], excerpts: int, scenes: int, nets: list[Path], jobs: int) -> Trained:
+def train_default(
+    sequences: list[Sequence], excerpts: int, scenes: int, photos: Path | None, nets: list[Path], jobs: int
+) -> Trained:
     """`excerpts` are taken of each camera view, shared among its clips."""
     chosen = {sequence.name: _new_to(sequence.name, nets) for sequence in sequences}
     names = episodes.views(sequences)
     views = {view: [s for s, name in zip(sequences, names, strict=True) if name == view] for view in names}
     plan = [(view, clips[i % len(clips)], i) for view, clips in views.items() for i in range(excerpts)]
+    unseen = stills.unseen_photos(photos) if photos else []
     work = [
         *((*job, chosen[job[1].name]) for job in plan),
         *((default.SIMULATED, None, i, None) for i in range(scenes)),
+        *((default.PHOTOGRAPHS, photo, i % 2 * i // 2, None) for i, photo in enumerate(unseen)),  # half are left clean
     ]
     models, validation = default.fit(_run(_episode, [(*job, seed) for seed, job in enumerate(work)], jobs))
-    card = Card(profile="default", trackers=list(default.TRACKERS), features=FEATURES, validation=validation)
+    card = Card(profile="default", trackers=list(default.MODELS), features=default.FEATURES, validation=validation)
     card.probe, card.net = probe(card.trackers, "default"), Net().digest
     card.data = [*(sequence.name for sequence in sequences), f"{scenes} simulated scenes"]
+    card.data += [f"{len(unseen)} photographs"] if unseen else []
     return card, models
 
 
@@ -64,10 +70,16 @@ def _new_to(clip: str, nets: list[Path]) -> str | None:
     return None
 
 
-def _episode(view: str, clip: Sequence | None, condition: int, net: str | None, seed: int) -> dict[str, default.Lesson]:
-    rng = np.random.default_rng(seed)
-    clean = episodes.excerpt(clip, rng) if clip else episodes.simulated(rng)
-    return default.collect(episodes.degrade(clean, condition, rng), view, net)
+def _episode(
+    view: str, source: Sequence | Photo | None, condition: int, net: str | None, seed: int
+) -> list[default.Lesson]:
+    rng, trackers = np.random.default_rng(seed), list(default.TRACKERS)
+    if isinstance(source, Photo):
+        # Its motion is made up, so it would teach falsehoods of the trackers that go by motion.
+        clean, trackers = stills.animated(source, rng), [name for name in trackers if MEMBERS[name].classifies]
+    else:
+        clean = episodes.excerpt(source, rng) if source else episodes.simulated(rng)
+    return default.collect(episodes.degrade(clean, condition, rng), view, net, trackers)
 
 
 def _run(function: Callable[..., Any], arguments: list[Any], jobs: int) -> list[Any]:
