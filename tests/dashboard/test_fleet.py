@@ -103,6 +103,7 @@ def test_a_restart_makes_no_namesake_but_taking_turns_does():
     assert hear("d2", "c2") == ["pi (2)", "pi"]
     assert hear("e1", "c2", "d2", "e1", "c2") == ["pi (3)", "pi", "pi (2)", "pi (3)", "pi"]
     assert renamed == [("d", "pi", "pi (2)"), ("e", "pi", "pi (3)")]
+    assert hear("c3", "c2", "c3", "c2") == ["pi (2)", "pi"] * 2, "a copy of its disk has its stream too"
 
 
 def test_boxes_are_those_of_the_previews_own_frame():

@@ -77,6 +77,19 @@ def test_topics_and_kinds_hold_and_daemons_that_share_a_folder_forward_only_thei
                 assert subscriber.receive(0.5) is None
 
 
+def test_boxes_that_were_made_from_one_disk_image_each_forward_their_own(tmp_path):
+    with Site(tmp_path / "a", host="master") as master:
+        master.cross()
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    with Site(tmp_path / "a", host="one") as one, Site(tmp_path / "b", host="two") as two:
+        one.cross(3)
+        two.cross(3)
+        with Subscriber([*one.addresses, *two.addresses], topics="event/", resume={}) as subscriber:
+            assert sorted(subscriber.receive(60).host for _ in range(6)) == ["one"] * 3 + ["two"] * 3
+        ended = one.history.ask(lambda db: db.execute("SELECT last FROM hours WHERE host = 'master'").fetchall())
+        assert ended == [(1,)]
+
+
 def test_the_same_keys_guard_it(tmp_path):
     make_key(tmp_path / "keys", "daemons", "box")
     for folder in ("keys", "unlisted"):

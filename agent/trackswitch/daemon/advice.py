@@ -11,7 +11,7 @@ from trackswitch.picture.scene import working_size
 WINDOW, MIN_SAMPLES = 30, 6
 """In samples, which are a second apart."""
 SIZES_LAST_S = 600.0
-MIN_SIZE_PX, GOOD_SIZE_PX = 20, 32
+MIN_SIZE_PX, GOOD_SIZE_PX = 22, 32
 """An object's longer side, at the working size."""
 MIN_BRIGHTNESS, MIN_FPS = 35, 2.5
 MAX_DROPPED, MAX_HURRIED_A_SECOND = 0.1, 1.0

@@ -16,7 +16,7 @@ from trackswitch.messages import Status, StoredEvent, wire
 from trackswitch.messages.history import Hour
 from trackswitch.store.claims import Claims
 from trackswitch.store.history import History, Pending
-from trackswitch.store.hours import write_hour
+from trackswitch.store.hours import end_hours, write_hour
 from trackswitch.store.reading import DASHBOARD_FILE, Key
 
 
@@ -92,8 +92,7 @@ class Archive(History):
             kept = set(db.execute("SELECT host, camera FROM cameras"))
             for key in kept - known.keys():
                 db.execute("DELETE FROM cameras WHERE host = ? AND camera = ?", key)
-                latest = "SELECT max(start) FROM hours WHERE host = ?1 AND camera = ?2"
-                db.execute(f"UPDATE hours SET last = 1 WHERE start = ({latest}) AND host = ?1 AND camera = ?2", key)
+                end_hours(db, key)
             for key in known.keys() - kept.difference(changed):
                 db.execute(
                     "REPLACE INTO cameras VALUES (?, ?, ?, ?)", (*key, known[key][0], wire.encode(known[key][1]))

@@ -19,8 +19,8 @@ from trackswitch.messages.header import Header
 from trackswitch.messages.history import HOURS, Batch, Hour, KeptPicture, Occupancy
 from trackswitch.store.claims import Claims
 from trackswitch.store.history import History, Pending
-from trackswitch.store.hours import hour_at, read_hours, write_hour
-from trackswitch.store.reading import BOX_FILE
+from trackswitch.store.hours import end_hours, hour_at, read_hours, write_hour
+from trackswitch.store.reading import BOX_FILE, known_cameras
 
 MAX_REPLAYED = 250
 Item = tuple[int, str, msgspec.Raw]
@@ -31,7 +31,7 @@ class BoxHistory(History):
 
     schema = """
     CREATE INDEX IF NOT EXISTS hours_by_serial ON hours (serial);
-    CREATE TABLE IF NOT EXISTS streams (stream TEXT, camera TEXT, PRIMARY KEY (stream, camera)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS streams (stream TEXT, host TEXT, camera TEXT, PRIMARY KEY (stream, camera));
     """
 
     def __init__(self, config: Config, forward: Callable[[Batch], None], clock: Callable[[], float]) -> None:
@@ -115,8 +115,12 @@ class BoxHistory(History):
         return max(self._head.upto if self._head else 0, *(int(serial or 0) for serial in used))
 
     def _own_stream(self, db: sqlite3.Connection, cameras: Collection[str]) -> str:
-        """The one that it has, or one that had any of these cameras and that no running daemon holds, or a new one."""
-        known = [stream for stream, camera in db.execute("SELECT * FROM streams") if camera in cameras]
+        """The one that it has, or one that had any of these cameras and that no running daemon holds, or a new one.
+
+        Another host name gets a new one, since boxes that were made from one disk image must not share a stream.
+        """
+        rows = db.execute("SELECT stream, camera FROM streams WHERE host = ?", (self._config.host,))
+        known = [stream for stream, camera in rows if camera in cameras]
         for stream in filter(None, (self._stream, *known, secrets.token_hex(8))):
             try:
                 if self.path:
@@ -127,14 +131,18 @@ class BoxHistory(History):
         return stream
 
     def _register(self, db: sqlite3.Connection) -> None:
-        """Notes the config. A camera that left it while the daemon was stopped is not down from then on."""
+        """Notes the config. A camera that has left it, or its former host name, is not down from then on."""
         config, stream = self._config, self._stream
         before = {camera for (camera,) in db.execute("SELECT camera FROM streams WHERE stream = ?", (stream,))}
         for camera in before - config.cameras.keys():
             db.execute("DELETE FROM streams WHERE stream = ? AND camera = ?", (stream, camera))
             for hour in read_hours(db, "stream = ? AND camera = ? ORDER BY start DESC LIMIT 1", stream, camera):
                 self.add(Hour(host=hour.host, camera=camera, start=hour.start, offset_s=0, until=hour.until, last=True))
-        db.executemany("INSERT INTO streams VALUES (?, ?)", [(stream, name) for name in config.cameras.keys() - before])
+        for camera in config.cameras.keys() - before:
+            db.execute("INSERT INTO streams VALUES (?, ?, ?)", (stream, config.host, camera))
+        for key in known_cameras(db, tuple(config.cameras)):
+            if key[0] != config.host:
+                end_hours(db, key)
         db.execute("REPLACE INTO meta VALUES ('timezone', ?)", (config.timezone and config.timezone.key,))
 
     def _insert(self, db: sqlite3.Connection, batch: list[Pending]) -> None:

@@ -38,3 +38,9 @@ def write_hour(db: sqlite3.Connection, hour: Hour, stream: str) -> None:
     """Each stream has its own row for an hour, so a box whose history starts afresh overwrites nothing."""
     *plain, lines, zones = msgspec.structs.astuple(hour)
     db.execute(_WRITE, (*plain, msgspec.json.encode(lines).decode(), msgspec.json.encode(zones).decode(), stream))
+
+
+def end_hours(db: sqlite3.Connection, key: tuple[str, str]) -> None:
+    """That host's camera has gone, so the hours that follow are not down time."""
+    latest = "SELECT max(start) FROM hours WHERE host = ?1 AND camera = ?2"
+    db.execute(f"UPDATE hours SET last = 1 WHERE start = ({latest}) AND host = ?1 AND camera = ?2", key)

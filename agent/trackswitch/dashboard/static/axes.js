@@ -32,7 +32,7 @@ export function valueAxis(area, highest, { suffix = "", least = 0.5 } = {}) {
   const { width, height } = area.getBoundingClientRect();
   const values = ticks(highest, height > 120 ? 4 : 2, least);
   const labels = values.map((value) => value.toLocaleString() + suffix);
-  const left = 8 + LETTER_PX * Math.max(4, ...labels.map((label) => label.length));
+  const left = 12 + LETTER_PX * Math.max(4, ...labels.map((label) => label.length));
   const [right, high, low] = [width - 4, 8, height - 20];
   const y = (value) => low - ((low - high) * value) / values.at(-1);
   const axis = values.flatMap((value, index) => [

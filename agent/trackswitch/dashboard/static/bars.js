@@ -4,15 +4,15 @@ import { Chart, svg, timeLabel, valueAxis } from "./axes.js";
 import { percent } from "./words.js";
 
 const LABEL_PX = 56;
-/** A share above this is whole: the rest is the rounding of the last few seconds. */
-const WHOLE = 0.995;
+/** Less time down or unreliable than this is not marked. */
+const NOTICEABLE_S = 5;
 
-export const BANDS = { down: "Camera or box down", unreliable: "Tracks unreliable" };
+export const BANDS = { down: "Share of time down", unreliable: "Share unreliable" };
 
 export class Bars extends Chart {
   /**
-   * Each period has a `label` for the axis, a `title`, and its `live` and `reliable` shares. A `major` one is labelled first.
-   * Each series has a value for each period. Those of one `stack` stand on each other.
+   * Each period has a `label` for the axis, a `title`, its `seconds`, and its `live` and `reliable` shares.
+   * A `major` one is labelled first. Each series has a value for each period. Those of one `stack` stand on each other.
    */
   paint({ periods, series }) {
     const stacks = [...Map.groupBy(series, ({ stack }) => stack).values()];
@@ -22,10 +22,10 @@ export class Bars extends Chart {
     const width = (pitch * 0.8) / stacks.length;
     const every = [1, 2, 3, 4, 6, 12, 24, 48, 96, 168].find((count) => count * pitch >= LABEL_PX) ?? 336;
     const anchor = Math.max(0, periods.findIndex(({ major }) => major)) % every;
-    const shade = (look, x, from, to) =>
-      to - from > 1 - WHOLE ? [svg("rect", { class: look, x, width: pitch, y: high + (low - high) * from, height: Math.max(3, (low - high) * (to - from)) })] : [];
+    const shade = (look, x, from, to, seconds) =>
+      (to - from) * seconds > NOTICEABLE_S ? [svg("rect", { class: look, x, width: pitch, y: high + (low - high) * from, height: Math.max(3, (low - high) * (to - from)) })] : [];
 
-    const parts = periods.flatMap(({ label, live, reliable }, index) => {
+    const parts = periods.flatMap(({ label, seconds, live, reliable }, index) => {
       const x = left + index * pitch;
       const bars = stacks.flatMap((stack, place) => {
         let below = 0;
@@ -36,8 +36,8 @@ export class Bars extends Chart {
       });
       const labelled = index % every === anchor && x + pitch / 2 < right - LABEL_PX / 3;
       return [
-        ...shade("down", x, 0, 1 - live),
-        ...shade("unreliable", x, 1 - live, 1 - reliable),
+        ...shade("down", x, 0, 1 - live, seconds),
+        ...shade("unreliable", x, 1 - live, 1 - reliable, seconds),
         ...bars,
         ...(labelled ? [timeLabel(x + pitch / 2, low, label)] : []),
       ];
@@ -50,7 +50,7 @@ export class Bars extends Chart {
     const shares = { down: 1 - period.live, unreliable: period.live - period.reliable };
     const rows = [
       ...series.map(({ name, colour, values }) => [colour, name, values[index].toLocaleString()]),
-      ...Object.entries(shares).flatMap(([look, share]) => (share > 1 - WHOLE ? [[look, BANDS[look], `${percent(share)} of the time`]] : [])),
+      ...Object.entries(shares).flatMap(([look, share]) => (share * period.seconds > NOTICEABLE_S ? [[look, BANDS[look], percent(share)]] : [])),
     ];
     return { title: period.title, rows };
   }

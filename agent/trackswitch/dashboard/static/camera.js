@@ -50,12 +50,12 @@ const noticesFor = (tile) =>
 function vitals({ tile, status }) {
   if (tile.state !== "live") return [];
   return [
-    ["Tracker", trackerName(status.tracker ?? "–")],
     ["Tracks", status.reliable ? "Reliable" : status.learning ? "Learning" : "Unreliable"],
     ["Trust", tile.trust == null ? "–" : percent(tile.trust)],
     ["Frames a second", status.fps.toFixed(1)],
     ["Delay", status.latency_ms == null ? "–" : status.latency_ms < 10 ? "Under 0.01 s" : `${(status.latency_ms / 1000).toFixed(2)} s`],
     ["Frames dropped", status.dropped.toLocaleString()],
+    ["Tracker", trackerName(status.tracker ?? "–")],
   ];
 }
 

@@ -78,7 +78,7 @@ export class Charts {
     const { alarms, switches } = this.#marks(start, end);
 
     const trust = { name: "Trust", values: column("measures", "trust", SHARE), colour: PALETTE[0], width: 2.4 };
-    draw(this.trust, SHARE, [trust], { marks: unreliable(rows, end), bands: { band: "Tracks and counts unreliable" } });
+    draw(this.trust, SHARE, [trust], { stepped: true, marks: unreliable(rows, end), bands: { band: "Tracks and counts unreliable" } });
     const trackers = Object.keys(series.predicted).map((name, index) => ({
       name: trackerName(name) + (name === status.tracker ? ", in use" : ""),
       values: column("predicted", name, SHARE),

@@ -36,9 +36,10 @@ function panel(title, note) {
 }
 
 function labelled({ start, end, live, reliable }, by, when) {
-  if (by === "day") return { label: when.day(start), title: when.weekday(start), live, reliable };
+  const shares = { seconds: end - start, live, reliable };
+  if (by === "day") return { label: when.day(start), title: when.weekday(start), ...shares };
   const major = when.day(start) !== when.day(start - 1);
-  return { label: major ? when.day(start) : when.hour(start), title: `${when.minute(start)} to ${when.hour(end)}`, major, live, reliable };
+  return { label: major ? when.day(start) : when.hour(start), title: `${when.minute(start)} to ${when.hour(end)}`, major, ...shares };
 }
 
 function line(name, { lines, by }) {

@@ -8,13 +8,16 @@ const TICK_PX = 70;
 
 export class Plot extends Chart {
   /** Times are in seconds. Each series has a value for each time, or null for a gap. A mark with `until` is a band. */
-  paint({ times, series, start, end, top, marks, suffix, words }) {
+  paint({ times, series, start, end, top, marks, suffix, words, stepped }) {
     const { left, right, high, low, y, axis } = valueAxis(this.area, top, { suffix });
     const x = (time) => left + (right - left) * Math.min(1, Math.max(0, (time - start) / (end - start)));
     const upright = (time, kind) => svg("line", { class: kind, x1: x(time), x2: x(time), y1: high, y2: low });
     const band = (time, until) => svg("rect", { class: "band", x: x(time), y: high, width: Math.max(1, x(until) - x(time)), height: low - high });
-    const point = (value, index, values) =>
-      value == null ? "" : `${values[index - 1] == null ? "M" : "L"}${x(times[index]).toFixed(1)} ${y(value).toFixed(1)}`;
+    const point = (value, index, values) => {
+      if (value == null) return "";
+      const [across, down] = [x(times[index]).toFixed(1), y(value).toFixed(1)];
+      return values[index - 1] == null ? `M${across} ${down}` : stepped ? `H${across}V${down}` : `L${across} ${down}`;
+    };
     const distance = (index) => Math.abs(x(times[index]) - this.pointer);
     const pointed = this.pointer != null && times.length > 0;
     const nearest = pointed ? times.reduce((best, _, index) => (distance(index) < distance(best) ? index : best), 0) : null;
