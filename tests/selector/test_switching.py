@@ -130,3 +130,11 @@ def test_a_window_holds_its_span_or_its_last_rows(seed):
         window.add(at, row)
         first = min(np.searchsorted(times, at - 5, "right"), max(index - 1, 0))
         np.testing.assert_allclose(window.mean(at), rows[first : index + 1].mean(0))
+
+
+def test_a_switch_from_blobs_to_a_lower_figure_does_not_claim_to_be_more_accurate():
+    selector = Selector(Tracking(dwell_s=0), ["net", "cc"], paper=False)
+    rows = [{"net": 0.3, "cc": 0.7}] * 10 + [{"net": 0.65, "cc": 0.7}]
+    there, back = filter(None, (selector.observe(count, Forecast(row, row)) for count, row in enumerate(rows)))
+    assert ("track better" in there.detail, "70%, against 30%" in there.detail) == (True, True)
+    assert ("outweighs the figures" in back.detail, "65%, against 70%" in back.detail) == (True, True)

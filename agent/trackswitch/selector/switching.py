@@ -104,6 +104,9 @@ class Selector:
 
     def _switch(self, choice: str, reason: str, why: str) -> Switch:
         now, then = (self.predicted.get(name, 0) for name in (self.active, choice))
+        leaves_blobs = self.active in self._classless and choice not in self._classless
+        if leaves_blobs and reason in ("better", "cheaper") and then < now + 2 * LEVEL:
+            why = "motion alone cannot tell people and vehicles from rain or shadows, which outweighs the figures"
         detail = f"Now using {MEMBERS[choice].title}, as {why}. The expected accuracy is {then:.0%}, against {now:.0%}."
         return Switch(from_=self.active, to=choice, reason=reason, detail=detail)
 
