@@ -114,6 +114,8 @@ def test_any_trackers_name_is_worded(page):
     status = live_status(tracker="net-fine+detector-slow")
     with Box("box") as box, repeating(lambda: box.send("a", status), 0.3), dashboard(box.endpoint) as (_, address):
         page.goto(f"{address}#host=box&camera=a")
-        expect(page.locator(".vitals dd").last).to_have_text("Built-in net (fine) + General detector (slow)")
-        box.send("a", Switch(from_="net-coarse", to="my-own", reason="cpu", detail="The box is short of time."))
-        expect(page.locator(".timeline")).to_contain_text("Built-in net (coarse) → my-own The box is short of time.")
+        expect(page.locator(".vitals dd").last).to_have_text(
+            "Built-in net (enlarged picture) + General detector (now and then)"
+        )
+        box.send("a", Switch(from_="net-coarse", to="my-own", reason="cpu", detail="Short of time."))
+        expect(page.locator(".timeline")).to_contain_text("Built-in net (smaller picture) → my-own Short of time.")

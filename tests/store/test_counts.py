@@ -131,6 +131,7 @@ def test_the_commands_filter_and_keep_text_as_text(tmp_path, cli):
         ["2026-07-01T09:00:00+01:00", "box", "door", "'" + name.replace("\r", ""), "in", "person", "1", "0", "0"],
     ]
     assert "it has door, yard" in cli("counts", *words[:2], "--camera", "dor").stderr
+    assert "still to come" in cli("events", *words[:2], "--since", "23:59:59").stderr
     assert "no history" in cli("events", "--state", tmp_path).stderr
     site.history.path.write_text("not a database, and long enough to have been one")
     assert "it is damaged" in cli("events", *words[:2]).stderr

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -38,6 +39,10 @@ class HistoryOptions:
             zone, now = site_zone(db, self.camera), time.time()
             since = -math.inf if self.since is None else parse_time(self.since, zone, now)
             until = math.inf if self.until is None else parse_time(self.until, zone, now)
+            if since > now and re.fullmatch(r"\s*\d\d?:[\d:]+\s*", self.since or ""):
+                raise TrackswitchError(
+                    f"{self.since} is still to come today: write 'yesterday {self.since}', or a date"
+                )
             if since >= until:
                 raise TrackswitchError("--until must be later than --since: a date means the start of that day")
             check_cameras(db, self.camera)

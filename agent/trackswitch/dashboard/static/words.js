@@ -16,11 +16,16 @@ const STATES = new Map([
   ["ended", "Ended"],
 ]);
 const TRACKERS = new Map([
-  ["cc", "Motion"],
+  ["cc", "Plain motion"],
   ["ms", "Motion and colour"],
-  ["pf", "Motion and sampling"],
+  ["pf", "Motion with a particle filter"],
   ["net", "Built-in net"],
   ["detector", "General detector"],
+]);
+const VARIANTS = new Map([
+  ["coarse", "smaller picture"],
+  ["fine", "enlarged picture"],
+  ["slow", "now and then"],
 ]);
 const ADVICE = new Map([
   ["small_objects", "Objects too small"],
@@ -41,7 +46,7 @@ export const plural = (count, one, many = `${one}s`) => `${count} ${count === 1 
 export function trackerName(name) {
   const part = (text) => {
     const [family, ...variant] = text.split("-");
-    return TRACKERS.has(family) ? TRACKERS.get(family) + (variant.length ? ` (${variant.join(" ")})` : "") : text;
+    return TRACKERS.has(family) ? TRACKERS.get(family) + (variant.length ? ` (${variant.map((word) => VARIANTS.get(word) ?? word).join(", ")})` : "") : text;
   };
   return name.split("+").map(part).join(" + ");
 }
