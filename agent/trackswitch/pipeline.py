@@ -49,7 +49,7 @@ class Pipeline:
 
     `ids` numbers the tracks, and may outlive the pipeline. With `live`, a user's detector runs on its own thread,
     the measured frames differ from camera to camera, and output no longer repeats exactly.
-    `cpu` is the share of a core that its tracker may cost.
+    `cpu` is the share of a core that its tracker and audits may cost, by the registry's fixed costs.
     `predictor` replaces the trained one, which is how training sees the features.
     """
 
@@ -80,6 +80,8 @@ class Pipeline:
         self._reporter = Reporter(settings, ids or itertools.count(1), self._monitoring.ignore)
         self._meter, self.scene, self._store = Meter(), Scene((0, 0)), TrackStore((0, 0))
         self._count, self._pts = 0, -math.inf
+        self.passes = 0
+        """The frames so far on which it has run a detector."""
 
     def process(self, frame: Frame) -> Analysis:
         analysis = self.track(frame)
@@ -104,6 +106,7 @@ class Pipeline:
         events += self._reporter.end(store.predict(frame.pts))
         self._schedule.revise(plan, member, scene, store)
         detections = self._detectors.detect(plan.detectors, member.source, scene, frame)
+        self.passes += bool(plan.detectors)
 
         # tracking/
         if plan.hold_tracks:
@@ -143,6 +146,11 @@ class Pipeline:
         """The trackers whose detector has stopped answering. Any thread may ask."""
         stalled = self._detectors.stalled
         return [name for name in self.trackers if stalled.intersection(MEMBERS[name].source)] if stalled else []
+
+    @property
+    def detectors_cpu_s(self) -> float:
+        """The CPU time so far of the detectors that have threads of their own. Any thread may ask."""
+        return self._detectors.cpu_s
 
     @property
     def learning(self) -> bool:

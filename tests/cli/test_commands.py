@@ -85,6 +85,17 @@ def test_a_mistake_is_one_line_and_loses_nothing(words, cause, cli, video, tmp_p
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_track_keeps_to_its_cpu_and_still_repeats(cli, video, tmp_path):
+    for name in "ab":
+        done = cli("track", video, "--out", tmp_path / f"{name}.txt", "--messages", tmp_path / name, "--cpu", 0.001)
+        assert done.returncode == 0, done.stderr
+    assert (tmp_path / "a.txt").read_text() == (tmp_path / "b.txt").read_text() != ""
+    *_, status, _ = (m for m in map(wire.decode, (tmp_path / "a").read_bytes().splitlines()) if m.kind == "status")
+    assert (status.tracker, status.cpu_limited, status.hurried > 0) == ("net-coarse", True, True)
+    done = cli("track", video, "--out", tmp_path / "c.txt", "--cpu", "nan")
+    assert (done.returncode, "cores above 0" in done.stderr) == (2, True)
+
+
 def test_quality_prints_a_line_for_each_frame(cli, video):
     lines = [json.loads(line) for line in cli("quality", video).stdout.splitlines()]
     assert [line["frame"] for line in lines] == list(range(1, 51))

@@ -45,7 +45,7 @@ def test_with_no_terminal_it_prints_lines_and_ends_by_itself(command):
     assert result.returncode == 0, result.stderr
     assert "square: clean, tracker" in result.stderr
     assert "\x1b" not in result.stderr + result.stdout
-    assert re.search(r"clean +\d+ +[a-z, ]+ +\d\.\d\d +\d\.\d\d", result.stdout), result.stdout
+    assert re.search(r"clean +\d+ +[a-z, -]+ +\d\.\d\d +\d\.\d\d", result.stdout), result.stdout
 
 
 def test_in_a_terminal_it_is_live_serves_the_dashboard_and_ends_tidily_on_ctrl_c(command):

@@ -33,7 +33,7 @@ def command(
     out
         Where the results go. The same command again carries on from where it stopped.
     trackers
-        Names with commas between. For many objects: auto, cc, ms, pf, net, detector. For one target: ms, pf, kcf,
+        Names with commas between. For many objects: any that track takes. For one target: ms, pf, kcf,
         csrt, mosse, mil, tld, medianflow, boosting. Your own is module:factory. The default is all that apply.
     versions
         As for `distort`: paper (the default), all, a family, or levels as in noise=0.05,0.1. May be repeated.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from trackswitch.cli.options import TrackingOptions
+from trackswitch.cli.options import Cores, TrackingOptions
 
 
 def command(
@@ -13,6 +13,7 @@ def command(
     config: Path | None = None,
     publish: tuple[str, ...] = (),
     loop: bool = False,
+    cpu: Cores = None,
     tracking: TrackingOptions | None = None,
 ) -> None:
     """Track live cameras and publish over ZeroMQ. SIGHUP reloads the config.
@@ -27,6 +28,8 @@ def command(
         Where to listen, in place of tcp://127.0.0.1:5556 or the config's endpoints.
     loop
         Play files again when they end.
+    cpu
+        The cores to use, such as 1.5, in place of the config's or of 85% of those at hand.
     """
     signals: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):  # first, as the imports take a while
@@ -35,5 +38,5 @@ def command(
     from trackswitch.config import Overrides, load
     from trackswitch.daemon.service import serve
 
-    overrides = Overrides(sources, publish, loop, (tracking or TrackingOptions()).over)
+    overrides = Overrides(sources, publish, loop, (tracking or TrackingOptions()).over, cpu)
     serve(lambda: load(config, overrides), signals)

@@ -1,7 +1,8 @@
 import gc
+import math
 from pathlib import Path
 
-from trackswitch.cli.options import TrackingOptions
+from trackswitch.cli.options import Cores, TrackingOptions
 from trackswitch.cli.progress import fetch_with_progress
 from trackswitch.errors import TrackswitchError
 
@@ -15,6 +16,7 @@ def command(
     render: Path | None = None,
     config: Path | None = None,
     camera: str | None = None,
+    cpu: Cores = None,
     tracking: TrackingOptions | None = None,
 ) -> None:
     """Track a recording and write MOTChallenge rows.
@@ -33,6 +35,8 @@ def command(
         Take the settings, rotation, zones, lines and alarms of a camera in this file.
     camera
         That camera's name.
+    cpu
+        Track as a live camera would with this share of a core, such as 0.05. Unset, there is no limit.
     """
     gc.set_threshold(100_000)  # tracking makes no cycles, and collecting during the imports slows the start
     from trackswitch.analytics.monitor import Monitoring
@@ -58,4 +62,4 @@ def command(
     check_outputs(filter(None, (out, messages, render)), inputs)
     if model := missing_model(settings):
         fetch_with_progress(model)
-    track_recording(recording, settings, monitoring, camera or "cam1", out, messages, render)
+    track_recording(recording, settings, monitoring, camera or "cam1", out, messages, render, cpu or math.inf)

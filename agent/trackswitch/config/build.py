@@ -48,6 +48,7 @@ class Overrides:
     """Addresses to bind, in place of the file's endpoints."""
     loop: bool = False
     tracking: Callable[[Tracking], Tracking] = lambda tracking: tracking
+    cpu: float | None = None
 
 
 def load(path: str | Path | None, overrides: Overrides | None = None) -> Config:
@@ -73,6 +74,7 @@ def parse(
         host=default_host() if document.host is None else check_name(document.host, "the host"),
         state=_state(document, folder),
         timezone=time_zone(document.timezone),
+        cpu=document.cpu if overrides.cpu is None else overrides.cpu,
         history=document.history,
         routes=tuple(routes),
         metrics=_metrics(document.metrics) if document.metrics else None,

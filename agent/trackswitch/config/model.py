@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from trackswitch.config.address import Address
 from trackswitch.config.alerts import Alerting, Rule
@@ -17,6 +17,7 @@ from trackswitch.config.reading import Reading
 from trackswitch.config.tracking import Tracking
 
 VERSION = 1
+MAX_CORES = 4096
 
 
 class Login(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -41,6 +42,7 @@ class Document(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     host: str | None = None
     state: str | None = None
     timezone: str | None = None
+    cpu: Annotated[float, Meta(gt=0, le=MAX_CORES)] | None = None
     history: HistorySettings = field(default_factory=HistorySettings)
     publish: tuple[Endpoint, ...] = (Endpoint(),)
     preview: tuple[Endpoint, ...] = ()
@@ -71,6 +73,8 @@ class Config:
     host: str
     state: Path
     timezone: ZoneInfo | None
+    cpu: float | None
+    """The cores that the daemon is to use, where the default is not wanted."""
     history: HistorySettings
     routes: tuple[Route, ...]
     metrics: HostPort | None

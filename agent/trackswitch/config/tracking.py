@@ -9,7 +9,7 @@ Fraction = Annotated[float, Meta(ge=0, le=1)]
 
 class Tracking(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     tracker: str = "auto"
-    """`auto`, or one member of the bank: `cc`, `ms`, `pf`, `net` or `detector`."""
+    """`auto`, or one member of the bank, such as `net`, `net+detector` or `cc`."""
     profile: Literal["default", "paper"] = "default"
     """`paper` is the published method: three blob trackers, three measures and no conditioning."""
     selector: str | None = None

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import math
 import threading
 import time
 from collections import deque
@@ -10,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from trackswitch.daemon.backoff import Backoff
+from trackswitch.daemon.demand import Usage
 from trackswitch.daemon.pool import WorkerPool
 from trackswitch.daemon.reader import LIVE, Condition
 from trackswitch.daemon.stand_in import StandIn
@@ -23,8 +23,8 @@ STALL_S = 5.0
 RETRY_S = 4.0
 TURN_S = 0.025
 """A turn goes on to further waiting frames for this long, while the camera's state is in the cache."""
-HURRY_S, HURRY_LASTS_S = 0.08, 0.4
-"""A frame that has waited this long, or was dropped, shows that the box is falling behind."""
+LATE_S, HUNG_S = 0.08, 2.0
+"""A frame that has waited this long shows that the box is falling behind, unless one frame holds it up for so long."""
 log = logging.getLogger(__name__)
 
 
@@ -50,7 +50,7 @@ class Analyser:
         """When each of the last frames was finished, and how long after it was decoded."""
         self._condition, self._last_error = LIVE, ""
         self._began: float | None = None
-        self._hurry_until, self._dropped = 0.0, ring.dropped
+        self._cpu_s = 0.0
         self._backoff, self._built = Backoff(RETRY_S), time.monotonic()
         self._rebuild_at: float | None = None
         self._next: Pipeline | None = None
@@ -62,6 +62,15 @@ class Analyser:
         """How long the frame in hand has taken."""
         began = self._began
         return 0.0 if began is None else time.monotonic() - began
+
+    @property
+    def late(self) -> bool:
+        return self._ring.waited_s > LATE_S and self.busy_s < HUNG_S
+
+    @property
+    def usage(self) -> Usage:
+        pipeline = self.pipeline
+        return Usage(self._cpu_s + pipeline.detectors_cpu_s, pipeline.passes)
 
     @property
     def condition(self) -> Condition:
@@ -119,10 +128,9 @@ class Analyser:
     def _take_frame(self) -> None:
         with self._ring.take() as (frame, arrived):
             self._began = time.monotonic()
-            if self._began - arrived > HURRY_S or self._ring.dropped > self._dropped:
-                self._hurry_until, self._dropped = self._began + HURRY_LASTS_S, self._ring.dropped
-            self.pipeline.selector.allowance = 0 if self._began < self._hurry_until else math.inf
+            cpu_s = time.thread_time()
             analysis = self.pipeline.track(frame)
+            self._cpu_s += time.thread_time() - cpu_s
             finished = time.monotonic()
             self.recent.append((finished, finished - arrived))
             self._listener.on_analysis(frame, analysis)

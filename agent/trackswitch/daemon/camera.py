@@ -13,6 +13,7 @@ from trackswitch.config import CameraConfig
 from trackswitch.daemon.advice import Adviser, Sample
 from trackswitch.daemon.analyser import Analyser
 from trackswitch.daemon.continuity import Continuity
+from trackswitch.daemon.demand import Usage
 from trackswitch.daemon.logs import ConditionLog, log_alarm
 from trackswitch.daemon.outbox import Outbox
 from trackswitch.daemon.pool import WorkerPool
@@ -29,12 +30,14 @@ from trackswitch.messages import (
     StateEvent,
     Status,
     Switch,
+    Track,
     Tracks,
     ZoneEvent,
 )
 from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Analysis, Pipeline
 from trackswitch.selector.needs import missing_model
+from trackswitch.selector.switching import Selector
 from trackswitch.source.ring import Ring
 from trackswitch.store.box_history import BoxHistory
 from trackswitch.transport.publisher import Publisher
@@ -90,6 +93,22 @@ class Camera:
         self._lock, self._due, self._finished = threading.RLock(), 0.0, False
         self.status = Status(state="connecting")
         self._reported: tuple[str, str | None] | None = None
+
+    @property
+    def selector(self) -> Selector:
+        return self.analyser.pipeline.selector
+
+    @property
+    def usage(self) -> Usage:
+        return self.analyser.usage
+
+    @property
+    def in_view(self) -> list[Track]:
+        return self._tracks.tracks if self._tracks else []
+
+    @property
+    def behind(self) -> bool:
+        return self.analyser.late or self.status.reason == "overloaded"
 
     def start(self) -> None:
         self.tick()
@@ -195,6 +214,7 @@ class Camera:
             fps=round((len(recent) - 1) / span if span > STATUS_S / 2 else len(recent) / RATE_WINDOW_S, 2),
             dropped=self._ring.dropped,
             hurried=self.continuity.hurried,
+            cpu_limited=live and self.selector.limited,
             latency_ms=round(1000 * sum(latency for _, latency in recent) / len(recent), 1) if recent else None,
             tracker=self._tracks.tracker if self._tracks else None,
             reliable=bool(live and self._tracks and self._tracks.reliable),

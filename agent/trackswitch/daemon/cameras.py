@@ -11,6 +11,7 @@ from trackswitch.config import CameraConfig
 from trackswitch.config.state import accept_command
 from trackswitch.daemon.camera import Camera, Shared
 from trackswitch.daemon.continuity import Continuity
+from trackswitch.daemon.findings import FindingsKeeper
 from trackswitch.daemon.reader import Condition
 from trackswitch.pipeline import Pipeline
 from trackswitch.store.claims import Claims
@@ -27,6 +28,7 @@ class Cameras:
         """Replaced whole, so any thread may read it."""
         self.continuities: defaultdict[str, Continuity] = defaultdict(Continuity)
         self._state, self._shared, self._claims = state, shared, Claims(state.path)
+        self.findings = FindingsKeeper(state)
 
     def claim(self, wanted: dict[str, CameraConfig]) -> None:
         for key, name in _own_state(wanted).items():
@@ -43,6 +45,8 @@ class Cameras:
     def save(self) -> None:
         for camera in self.running.values():
             self._state.save(camera.config.state_key, camera.monitor, settle=camera.settle)
+            if not camera.analyser.finished.is_set():
+                self.findings.keep(camera.config, camera.analyser.pipeline)
         self._shared.uptime.save()
 
     def stop(self) -> None:
@@ -67,6 +71,7 @@ class Cameras:
                     monitor = Monitor(config.monitoring, accept_command(name, self._state.path))
                     self._state.restore(config.state_key, monitor)
                 self._begin_counting(config)
+                self.findings.keep(config, pipelines[name])
                 cameras[name] = Camera(name, config, self.continuities[name], monitor, pipelines[name], self._shared)
                 undo.callback(self._retire, [cameras[name]], old, REMOVED)
                 cameras[name].start()
@@ -94,6 +99,7 @@ class Cameras:
         self._shared.history.flush(GRACE_S)
         for camera in going:
             self._state.save(camera.config.state_key, camera.monitor, final=True)
+            self.findings.release(camera.config.state_key)
 
 
 def _own_state(cameras: dict[str, CameraConfig]) -> dict[str, str]:

@@ -15,8 +15,10 @@ from trackswitch.config import Config
 from trackswitch.config.address import redact
 from trackswitch.config.tracking import Tracking
 from trackswitch.daemon import memory
+from trackswitch.daemon.budget import LOOK_S, Budget
 from trackswitch.daemon.camera import Camera, Shared
 from trackswitch.daemon.cameras import Cameras
+from trackswitch.daemon.capacity import default_cpu
 from trackswitch.daemon.fetcher import Fetcher
 from trackswitch.daemon.host import HostReport
 from trackswitch.daemon.outbox import Outbox
@@ -62,6 +64,7 @@ class Daemon:
         uptime = Uptime(config.host, history, clock)
         shared = Shared(self._publisher, self.outbox, history, self.alerts, uptime, self._pool, clock)
         self._cameras = Cameras(self._state, shared)
+        self._budget = Budget(config.cpu or default_cpu())
         self._host, self._warm = HostReport(), set[Tracking]()
         self._stopped, self._changing = threading.Event(), threading.Lock()
         self._half_applied, self._ticked_at, self._host_due = False, time.monotonic(), 0.0
@@ -99,6 +102,7 @@ class Daemon:
             self.stop()
             raise
         self._repeat("supervisor", TICK_S, self._tick)
+        self._repeat("budget", LOOK_S, self._share_cpu)
         self._repeat("state", 1.0, self._cameras.save)  # apart, as a slow disk must not hold up `status`
         self._repeat("fetcher", 1.0, Fetcher(lambda: self.cameras.values(), self._changing, self._stopped).step)
         self._repeat("memory", TRIM_S, memory.trim)
@@ -134,6 +138,7 @@ class Daemon:
         """Takes a camera's present view as its baseline. False if there is no such camera."""
         if camera := self.cameras.get(name):
             camera.publish(camera.monitor.accept())
+            self._cameras.findings.forget(camera.config.state_key)
         return camera is not None
 
     def problem(self) -> str | None:
@@ -191,6 +196,7 @@ class Daemon:
                     apply_alerts()
                     self._cameras.swap(config.cameras, pipelines)
                     self.history.configure(config)
+                    self._budget.cores = config.cpu or default_cpu()
                     undo.pop_all()
                     if self.metrics and self.metrics is not metrics:
                         self.metrics.close()
@@ -215,6 +221,9 @@ class Daemon:
                     work()
 
         threading.Thread(target=run, name=name, daemon=True).start()
+
+    def _share_cpu(self) -> None:
+        self._budget.step([camera for camera in self.cameras.values() if camera.status.state == "live"])
 
     def _tick(self) -> None:
         self._ticked_at = now = time.monotonic()

@@ -31,6 +31,11 @@ class Detector:
         """Its pass is overdue, and may never end. Any thread may ask."""
         return False
 
+    @property
+    def cpu_s(self) -> float:
+        """The CPU time of its own threads so far. Any thread may ask."""
+        return 0.0
+
     def start(self, scene: Scene, frame: Frame) -> None:
         raise NotImplementedError
 

@@ -35,6 +35,10 @@ class DetectorGroup:
         """Any thread may ask."""
         return {name for name, detector in self.detectors.items() if detector.stalled}
 
+    @property
+    def cpu_s(self) -> float:
+        return sum(detector.cpu_s for detector in self.detectors.values())
+
     def detect(self, names: Collection[str], source: Source, scene: Scene, frame: Frame) -> dict[Source, Detections]:
         """Start these detectors on this frame, and give the detections that are ready, from it or an earlier one."""
         asked = source[-1] in names and not self.detectors[source[-1]].busy

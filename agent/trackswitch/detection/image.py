@@ -58,6 +58,10 @@ class ImageDetector(Detector):
     def stalled(self) -> bool:
         return self._worker.stalled
 
+    @property
+    def cpu_s(self) -> float:
+        return self._worker.cpu_s
+
     def start(self, scene: Scene, frame: Frame) -> None:
         if self._running:
             self._ready = Detections.none(scene) if self.stalled else None  # or its tracks would coast for ever

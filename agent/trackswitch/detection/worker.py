@@ -20,6 +20,8 @@ class Worker:
         """Breaks off the pass under way, where the model allows that."""
         self._thread: threading.Thread | None = None
         self._began = 0.0
+        self.cpu_s = 0.0
+        """What its finished passes have taken."""
 
     @property
     def stalled(self) -> bool:
@@ -34,6 +36,7 @@ class Worker:
         def run() -> None:
             try:
                 detections = detect()
+                self.cpu_s += time.thread_time()
                 result.set_result(detections if time.monotonic() - began <= STALL_S else None)
             except Exception as error:
                 result.set_exception(error)

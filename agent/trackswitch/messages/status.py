@@ -54,6 +54,8 @@ class Status(Header, kw_only=True):
     fps: float = 0.0
     dropped: int = 0
     hurried: int = 0
+    cpu_limited: bool = False
+    """Want of CPU keeps it from a better tracker, or halves its rate of detection."""
     latency_ms: float | None = None
     tracker: str | None = None
     reliable: bool = False

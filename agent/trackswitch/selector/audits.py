@@ -21,7 +21,8 @@ MEMORY = 0.88
 PRIOR_AGREEMENT, PRIOR_BOXES = 0.7, 1.0
 
 type Findings = dict[str, dict[str, list[float]]]
-"""By condition and then detector, the decaying sum of each audit's agreement and tally."""
+"""By condition and then detector, the decaying sum of each audit's agreement and tally. The state folder holds them."""
+TALLY_AT, SUMS = 5, 16
 
 
 class Audits:
@@ -62,14 +63,18 @@ class Audits:
                 self._conclude()
             self._answers = {}
 
+    def forget(self) -> None:
+        """The view has changed, so audits start afresh. Any thread may call it."""
+        self.findings, self._attempts = {}, Counter()
+
     def tally(self, name: str) -> np.ndarray | None:
         """As a `Tallier` gives it, over the audits."""
         sums = self.findings.get(self.condition, {}).get(name)
-        return np.array(sums[5:]) if sums else None
+        return np.array(sums[TALLY_AT:]) if sums else None
 
     def agreement(self, name: str) -> list[float]:
         """The share of its boxes that the others have, and the share of theirs that it has."""
-        _, own, seconded, others, found = self.findings.get(self.condition, {}).get(name, [0.0] * 5)[:5]
+        _, own, seconded, others, found = self.findings.get(self.condition, {}).get(name, [0.0] * SUMS)[:TALLY_AT]
         return [
             (part + PRIOR_AGREEMENT * PRIOR_BOXES) / (whole + PRIOR_BOXES)
             for part, whole in ((seconded, own), (found, others))
@@ -92,6 +97,11 @@ class Audits:
         confident = own.boxes[comparable & (own.scores >= CONFIDENT)]
         near = (nearest_overlap(confident, other.boxes[other.scores >= least]) > SAME_IOU for least in (0, CONFIDENT))
         return len(confident), sum(each.sum() for each in near) / 2
+
+
+def is_whole(sums: list[float]) -> bool:
+    """Whether audits could have given these, which begin with their own count, as the tally does."""
+    return len(sums) == SUMS and sums[0] == sums[TALLY_AT] >= 1
 
 
 def condition_of(brightness: float, colourful: bool, faults: Mapping[str, float]) -> str:

@@ -53,6 +53,26 @@ class Selector:
         self.trust = 0 if self.active in stalled else forecast.trust.get(self.active, 0)
         return switch
 
+    def options(self) -> dict[str, float]:
+        """The worth of each tracker that a change of allowance could lead to, or keep. Any thread may ask."""
+        active, worth = self.active, self.worth
+        now, reach = worth.get(active, 0), self._costs[self.displaced or active]
+        return {active: now} | {
+            name: f
+            for name, f in worth.items()
+            if name not in self._classless and self._costs[name]
+            if self._costs[name] <= reach or f > now + self._settings.margin
+        }
+
+    @property
+    def limited(self) -> bool:
+        """Whether the allowance keeps it from a better tracker, or halves its rate. Any thread may ask."""
+        options = self.options()
+        wanted = max(options, key=options.__getitem__)
+        better = options[wanted] > options.get(self.active, 0) + self._settings.margin
+        names = filter(None, (self.active, self.displaced, wanted if better else None))
+        return any(self._costs[name] > self.allowance and not MEMBERS[name].every_frame for name in names)
+
     def _eligible(self) -> list[str]:
         """Blobs are taken up only on their merits, and never because what is better costs too much."""
         best = max((f for name, f in self.worth.items() if name not in self._classless), default=-math.inf)

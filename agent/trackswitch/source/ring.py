@@ -37,6 +37,12 @@ class Ring:
         """Whether any frame is waiting or being analysed."""
         return bool(self._waiting) or self._lent
 
+    @property
+    def waited_s(self) -> float:
+        """How long the oldest waiting frame has."""
+        with self._lock:
+            return time.monotonic() - self._waiting[0].arrived if self._waiting else 0.0
+
     def put(self, frame: Frame) -> None:
         with self._lock:
             if len(self._waiting) == SLOTS:

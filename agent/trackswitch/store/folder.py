@@ -1,4 +1,4 @@
-"""Keeps each camera's learnt baseline and line totals across restarts."""
+"""Keeps each camera's learnt baseline, line totals and audits across restarts."""
 
 import contextlib
 import functools
@@ -94,6 +94,15 @@ class StateFolder:
         with self._lock:
             if (saved := self._saved[key]).serial is None and self._history and (serial := self._history.serial):
                 self._write_totals(key, saved, saved.totals, serial)
+
+    def read_audits(self, key: str) -> formats.AuditsFile | None:
+        with self._lock, contextlib.suppress(OSError):  # they are soon made again
+            return self._read(self.path / f"{key}.audits.json", formats.decode_audits)
+        return None
+
+    def write_audits(self, key: str, file: formats.AuditsFile) -> bool:
+        with self._lock:
+            return self._write(f"{key}.audits.json", file)
 
     def _write_totals(self, key: str, saved: _Saved, totals: dict[str, LineTotals], serial: int | None) -> None:
         serial = serial or saved.serial

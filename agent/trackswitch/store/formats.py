@@ -1,12 +1,13 @@
 """The files in the state folder. Every later release must read them, so a change here needs a new `version`."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
 from trackswitch.analytics.alarms.baseline import Baseline
 from trackswitch.messages import LineTotals
+from trackswitch.selector.audits import is_whole
 
 
 class TotalsFile(msgspec.Struct):
@@ -19,6 +20,17 @@ class TotalsFile(msgspec.Struct):
 class BaselineFile(msgspec.Struct):
     version: Literal[1]
     baseline: Baseline = msgspec.field(name="normal")
+
+
+class AuditsFile(msgspec.Struct):
+    version: Literal[1]
+    basis: dict[str, str]
+    """The models' digests and the settings under which they were made."""
+    findings: dict[str, dict[str, list[Annotated[float, msgspec.Meta(ge=0, le=1e9)]]]]
+
+    def __post_init__(self) -> None:
+        if not all(is_whole(sums) for by_detector in self.findings.values() for sums in by_detector.values()):
+            raise ValueError("a detector's findings are incomplete")
 
 
 class _Array(msgspec.Struct):
@@ -38,4 +50,5 @@ def _unpack(_: type, packed: Any) -> np.ndarray:
 
 encode = msgspec.json.Encoder(enc_hook=_pack).encode
 decode_totals = msgspec.json.Decoder(TotalsFile).decode
+decode_audits = msgspec.json.Decoder(AuditsFile).decode
 decode_baseline = msgspec.json.Decoder(BaselineFile, dec_hook=_unpack).decode

@@ -1,5 +1,6 @@
 """One pass over a recording, writing what was asked for."""
 
+import math
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -22,11 +23,12 @@ def track_recording(
     out: Path,
     messages: Path | None = None,
     render: Path | None = None,
+    cpu: float = math.inf,
 ) -> None:
     """Of a damaged recording, what could be decoded is written before the damage is reported."""
     damage = None
     with ExitStack() as stack:
-        pipeline = stack.enter_context(closing(Pipeline(tracking, monitoring)))
+        pipeline = stack.enter_context(closing(Pipeline(tracking, monitoring, cpu=cpu)))
         rows = stack.enter_context(stack.enter_context(replacing(out)).open("w"))
         journal = renderer = None
         start, analyse = recording.path.stat().st_mtime, pipeline.process if messages or render else pipeline.track
@@ -41,7 +43,7 @@ def track_recording(
                 analysis = analyse(frame)
                 rows.writelines(ROW % row for row in mot_rows(analysis.tracks))
                 if journal:
-                    journal.add(frame, analysis, pipeline.learning)
+                    journal.add(frame, analysis, pipeline)
                 if renderer:
                     renderer.add(frame, analysis.tracks, pipeline.monitor)
         except DamagedError as error:
