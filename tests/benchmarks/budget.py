@@ -102,8 +102,8 @@ def main():
     parser.add_argument("--detector", required=True)
     parser.add_argument("--quiet", type=int, default=6, help="cameras")
     parser.add_argument("--share", type=float, default=0.75)
-    parser.add_argument("--settle", type=float, default=12, help="seconds")
-    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--settle", type=float, default=20, help="seconds")
+    parser.add_argument("--seconds", type=float, default=35)
     options = parser.parse_args()
     busy = {f"busy{number}": open_sequence(path) for number, path in enumerate(options.busy)}
     with tempfile.TemporaryDirectory() as folder:

@@ -15,7 +15,7 @@ from trackswitch import Frame, Recording, Tracking
 from trackswitch.cli.offline import overlay
 from trackswitch.cli.offline.track import track_recording
 from trackswitch.lab.scoring import score
-from trackswitch.messages import wire
+from trackswitch.messages import Switch, wire
 from trackswitch.picture.quality import Meter
 
 SCENE = two_walkers(5)
@@ -37,7 +37,7 @@ def test_track_writes_rows_messages_and_a_video(cli, video, tmp_path):
     assert score(SCENE.truth(), rows).hota > 55
     assert {tuple(row) for row in rows[:, 7:]} == {(1, -1)}
     published = [wire.decode(line) for line in messages.read_bytes().splitlines()]
-    counts = Counter(message.kind for message in published)
+    counts = Counter(message.kind for message in published if not isinstance(message, Switch))
     assert (counts["tracks"], counts["quality"], counts["status"], counts["event"]) == (50, 25, 6, 4)
     assert ({message.camera for message in published}, published[-1].state) == ({"yard"}, "ended")
     boxes = [track.box for message in published if message.kind == "tracks" for track in message.tracks]

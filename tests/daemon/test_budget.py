@@ -1,6 +1,7 @@
 """The budget on a modelled box, where minutes take no time, and then in a daemon."""
 
 import math
+import random
 import time
 from types import SimpleNamespace
 
@@ -45,7 +46,7 @@ class Box:
         self.cameras, self.available, self.slowness, self.heaviness = cameras, math.inf, slowness, heaviness
         clocks = SimpleNamespace(monotonic=lambda: self.now, process_time=lambda: self.cpu_s)
         monkeypatch.setattr("trackswitch.daemon.budget.time", clocks)
-        self.budget = Budget(cpu)
+        self.budget, self.wobble, self._random = Budget(cpu), 0, random.Random(0)
 
     def run(self, seconds):
         for _ in range(round(seconds / LOOK_S)):
@@ -62,6 +63,7 @@ class Box:
             camera.switches.append(switch)
         active, pace = camera.selector.active, (1 if camera.people else 0.1) / (2 if camera.hurried else 1)
         cores = COSTS[active] * (0.2 + 0.8 * pace) * self.slowness * (self.heaviness if "detector" in active else 1)
+        cores *= self._random.lognormvariate(0, self.wobble)
         camera.usage = Usage(camera.usage.cpu_s + cores * LOOK_S, camera.usage.passes + 5 * pace * LOOK_S)
         return cores
 
@@ -149,6 +151,16 @@ def test_when_other_programs_take_the_cpu_it_steps_down_tries_ever_more_seldom_a
     assert len(shared.switches) - before <= 12
     shared.available = math.inf
     assert shared.run(MAX_PAUSE_S + 15) == ["net+detector"] * 2
+
+
+@pytest.mark.parametrize("cpu", [0.2, 0.3, 0.4])
+def test_noisy_measurements_bring_no_flapping(box, cpu):
+    noisy = box(cpu, 3, 1, 0)
+    noisy.wobble = 0.8
+    noisy.run(60)
+    before = len(noisy.switches)
+    noisy.run(240)
+    assert len(noisy.switches) - before <= 4
 
 
 def test_a_hiccup_brings_no_switch(box):

@@ -12,15 +12,18 @@ from weakref import WeakKeyDictionary
 
 from trackswitch.daemon.allocation import HEADROOM, allocate, cores_of
 from trackswitch.daemon.capacity import Ceiling
-from trackswitch.daemon.demand import Demand, Usage
+from trackswitch.daemon.demand import QUIET_WEIGHT, Demand, Usage
 from trackswitch.messages import Track
 from trackswitch.selector.switching import Selector
 
 LOOK_S, SHARE_S = 0.1, 1.0
 """How often it looks for late frames, and how often it shares the budget when there are none."""
-OVERHEAD_SAMPLES = 5
+OVERHEAD_SAMPLES, FIRST_SAMPLES = 9, 5
+"""The first seconds are dear, with their many audits, so only lateness steps a camera down until there are so many."""
+REST_S = 30.0
+"""A camera that was stepped down gets no dearer tracker for this long, unless it has become twice as busy."""
 CALM_S = 120.0
-"""An empty camera gets a dearer tracker only once there has been enough for all for this long.
+"""A quiet camera gets a dearer tracker only once there has been enough for all for this long.
 
 Otherwise it would switch up and down with every visitor to another camera.
 """
@@ -46,6 +49,14 @@ class Spender(Protocol):
 class _Account:
     usage: Usage
     demand: Demand = field(default_factory=Demand)
+    rests_until: float = -math.inf
+    weight: float = 0.0
+    """How busy it was when it was last stepped down."""
+
+    def reach(self, level: int, now: float, calm: bool) -> int | None:
+        """How many rungs are open to it, if not all. Its full rate always is, as that takes no switch."""
+        resting = now < self.rests_until and self.demand.weight < max(2 * self.weight, QUIET_WEIGHT)
+        return max(level, 1) + 1 if resting or (self.demand.weight < QUIET_WEIGHT and not calm) else None
 
 
 class Budget:
@@ -86,21 +97,23 @@ class Budget:
             self._overheads.append(max(untracked_s / seconds, 0))
 
     def _share(self, selectors: list[Selector], now: float) -> None:
-        demands = [self._accounts[selector].demand for selector in selectors]
-        offers = [demand.ladder(selector) for demand, selector in zip(demands, selectors, strict=True)]
+        accounts = [self._accounts[selector] for selector in selectors]
+        offers = [account.demand.ladder(selector) for account, selector in zip(accounts, selectors, strict=True)]
         ladders, allowances = [list(each.values()) for each in offers], [list(each) for each in offers]
         held = [max(bisect.bisect(each, s.allowance) - 1, 0) for s, each in zip(selectors, allowances, strict=True)]
-        cores = min(self.cores - statistics.median_low(self._overheads or [0]), self._ceiling.cores)
+        left = self.cores - statistics.median(self._overheads) if len(self._overheads) >= FIRST_SAMPLES else math.inf
+        cores = min(left, self._ceiling.cores)
         if self.cores != self._last_cores:
             self._calm_at, self._last_cores = -math.inf, self.cores
+            for account in accounts:
+                account.rests_until = -math.inf
         if sum(ladder[-1].cores for ladder in ladders) > cores * (1 - HEADROOM):
             self._calm_at = now + CALM_S
-        in_reach = [
-            ladder[: max(level, 1) + 1] if demand.empty and now < self._calm_at else ladder
-            for ladder, level, demand in zip(ladders, held, demands, strict=True)
-        ]
-        levels = allocate(in_reach, cores, held)
+        reach = [account.reach(level, now, now >= self._calm_at) for account, level in zip(accounts, held, strict=True)]
+        levels = allocate([ladder[:rungs] for ladder, rungs in zip(ladders, reach, strict=True)], cores, held)
         self._spent = cores_of(ladders, levels)
         short = any(level < len(ladder) - 1 for ladder, level in zip(ladders, levels, strict=True))
-        for selector, each, level in zip(selectors, allowances, levels, strict=True):
+        for selector, account, each, was, level in zip(selectors, accounts, allowances, held, levels, strict=True):
             selector.allowance = each[level] if short else math.inf
+            if level < was:
+                account.rests_until, account.weight = now + REST_S, account.demand.weight
