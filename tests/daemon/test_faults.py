@@ -352,6 +352,7 @@ def test_each_camera_recovers_by_itself_and_disturbs_no_other(tmp_path, subtests
                 started = [e.id for e in heard.of("event", name) if type(e).__name__ == "TrackStart"]
                 assert len(started) == len(set(started)), name
         with subtests.test("the healthy camera misses nothing"):
+            heard.wait("tracks", "healthy", lambda tracks: tracks.frame > 16)  # the others may recover sooner
             frames = [t.frame for t in heard.of("tracks", "healthy")][4:]  # past the start of the others
             assert len(frames) > 10
             assert frames == list(range(frames[0], frames[-1] + 1))
