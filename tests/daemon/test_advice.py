@@ -45,6 +45,7 @@ def test_each_fault_gets_its_own_advice_until_it_is_mended(fault, settings, name
 def test_following_the_advice_ends_it_and_a_passing_moment_brings_none():
     assert not advice(*[{"size": 60}] * 10, working_width=1024)
     assert not advice(*[{}] * 20, {"fps": 0, "dropped": 15, "brightness": 0, "size": 10})
+    assert not advice({}, {"dropped": 50, "hurried": 50}, *[{}] * 6)
     assert "small_objects" in advice(*[{"size": 60}] * 10, *[{"size": 0}] * 100), "an empty view changes nothing"
 
 

@@ -56,11 +56,11 @@ def test_the_sample_config(site):
 
 
 def test_messages(site):
-    kinds = set()
+    kinds, validator = set(), jsonschema.Draft202012Validator(schema())
     for body in (site / "messages.jsonl").read_bytes().splitlines():
         again = json.loads(wire.encode(wire.decode(body)))
         assert within(json.loads(body), again)
-        jsonschema.validate(again, schema())
+        validator.validate(again)
         kinds.add(again["kind"])
     assert kinds == set(wire.KINDS)
 

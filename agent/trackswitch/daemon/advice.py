@@ -1,5 +1,6 @@
 """Why a camera tracks poorly, and what to do about it, from what has lately been measured."""
 
+import itertools
 import math
 from collections import deque
 from statistics import median
@@ -63,6 +64,9 @@ class Adviser:
         return tuple((b - a) / (last.time - first.time) for a, b in zip(first[1:4], last[1:4], strict=True))
 
     def _busy(self) -> str | None:
+        """One burst, as at a start, is not enough."""
+        if not median(b.dropped - a.dropped + b.hurried - a.hurried for a, b in itertools.pairwise(self._samples)):
+            return None
         analysed, dropped, hurried = self._rates()
         share, slack = dropped / (analysed + dropped or 1), self._slack("busy")
         if share * slack > MAX_DROPPED:

@@ -7,7 +7,7 @@ const LABEL_PX = 56;
 /** Less time down or unreliable than this is not marked. */
 const NOTICEABLE_S = 5;
 
-export const BANDS = { down: "Share of time down", unreliable: "Share unreliable" };
+export const BANDS = { down: "Time down or not yet set up", unreliable: "Time unreliable" };
 
 export class Bars extends Chart {
   /**
