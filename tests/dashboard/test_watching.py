@@ -4,6 +4,7 @@ import contextlib
 import csv
 import re
 import shlex
+import signal
 
 import numpy as np
 from playwright.sync_api import expect
@@ -86,16 +87,21 @@ def test_a_night_at_a_site_with_a_turned_camera_a_dim_one_and_a_box_that_dies(pa
 
 
 def test_two_boxes_of_one_name_are_both_shown_and_their_clips_finish(page, cli, tmp_path):
-    clip, addresses = write_clip(tmp_path / "a.mp4", frames=70), list(endpoints())
+    clip, addresses = write_clip(tmp_path / "a.mp4"), list(endpoints())
     with contextlib.ExitStack() as stack:
         process, address = stack.enter_context(dashboard(*addresses, "--state", tmp_path / "hub"))
+        daemons = []
         for name, endpoint in zip("ab", addresses, strict=True):
             (tmp_path / name).mkdir()
             camera = {"source": clip, "lines": {name: SHAPES["lines"]["gate"]}} | CHEAP
             tables = {"host": "pi", "publish": [{"bind": endpoint}], "cameras": {"cam1": camera}}
-            stack.enter_context(DaemonProcess(tmp_path / name, config=tables))
+            daemon = DaemonProcess(tmp_path / name, config=tables | {"defaults": {"loop": True}})
+            daemons.append((stack.enter_context(daemon), tables))
         page.goto(address)
         expect(page.locator(".notices")).to_contain_text("Two boxes have the name pi.")
+        for daemon, once in daemons:
+            daemon.write_config(once)
+            daemon.wait_until_ready().process.send_signal(signal.SIGHUP)
         expect(page.locator(".boxes .pill")).to_have_text(["Finished", "Finished"])
         expect(page.locator(".tile .host")).to_have_text(["pi", "pi (2)"])
         expect(page.locator(".tile .pill")).to_have_text(["Finished", "Finished"])

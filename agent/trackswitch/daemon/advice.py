@@ -44,8 +44,7 @@ class Adviser:
         if sizes := [max(track.box[2:]) for track in sample.tracks.tracks if track.state == "moving"]:
             self._sizes.append((sample.time, median(sizes)))
         if len(self._samples) >= MIN_SAMPLES:
-            busy = self._busy()
-            found = {"busy": busy, "few_frames": None if busy else self._few_frames()}
+            found = {"busy": self._busy(), "few_frames": self._few_frames()}
             found |= {"dark": self._dark(), "small_objects": self._small_objects()}
             self.advice = [Advice(name, detail) for name, detail in found.items() if detail]
 
@@ -78,11 +77,11 @@ class Adviser:
         return f"The box is too busy: {cost}. Use the cameras' sub streams, or move some cameras to another box."
 
     def _few_frames(self) -> str | None:
-        if (fps := self._rates()[0]) >= MIN_FPS * self._slack("few_frames"):
+        if (fps := sum(self._rates()[:2])) >= MIN_FPS * self._slack("few_frames"):
             return None
         limited = self._max_fps and self._max_fps < 1.3 * fps
         cure = "Raise or remove `max_fps` in the config" if limited else "Set the camera to 10 frames a second or more"
-        return f"Only {fps:.1f} frames a second are analysed, so objects are lost between them. {cure}."
+        return f"It gives only {fps:.1f} frames a second, so objects are lost between them. {cure}."
 
     def _dark(self) -> str | None:
         brightness = median(sample.quality.brightness for sample in self._samples)
