@@ -1,13 +1,17 @@
 import contextlib
+import socket
 import ssl
 import subprocess
+from urllib.parse import urlsplit
 
 import pytest
 
 from support.clips import write_clip
 from support.rtsp import MediaServer, free_port, need
 from support.web_camera import WebCamera
+from trackswitch.alerts import connection
 from trackswitch.config import parse
+from trackswitch.config.destinations import Tls
 from trackswitch.errors import TrackswitchError
 from trackswitch.source.live import LiveSource
 from trackswitch.source.picture import SourceError
@@ -86,3 +90,16 @@ def test_a_cameras_own_certificate_serves_as_ca_file(tmp_path):
 def test_a_bad_ca_file_is_refused_with_the_config(site, name, cause):
     with pytest.raises(TrackswitchError, match=f"cameras.a.ca_file .*{cause}"):
         read(site[0], site[1]["right"]["https"], ca_file=name)
+
+
+def test_a_home_made_authority_serves_for_a_broker_as_it_does_for_a_camera(site):
+    folder, urls = site
+    context = connection._context("broker", Tls(True, folder / "authority.pem", None, None))
+
+    def shake_hands(name):
+        with socket.create_connection(("127.0.0.1", urlsplit(urls[name]["https"]).port), 30) as link:
+            context.wrap_socket(link, server_hostname="127.0.0.1").close()
+
+    shake_hands("right")
+    with pytest.raises(ssl.SSLCertVerificationError, match="mismatch"):
+        shake_hands("other")

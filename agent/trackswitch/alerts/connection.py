@@ -67,6 +67,8 @@ def why_unreached() -> str:
 
 def _context(name: str, tls: Tls) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=tls.ca_file)
+    if tls.ca_file:  # an authority made by `openssl req -x509` lacks extensions that the strict checks ask for
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if not tls.verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     try:
