@@ -17,8 +17,8 @@ from trackswitch.lab.net.photos import from_photos
 from trackswitch.lab.net.samples import PICTURE, Sample, from_clip, from_scenery
 from trackswitch_kernels.net import CHANNELS, net_input
 
-MAX_BOXES = 1280
-PHOTO_SHARE = 0.62
+MAX_BOXES = 288
+PHOTO_SHARE = 0.54
 SCENERY_WEIGHT, NIGHT_WEIGHT = 14, 3
 """How often any other sample starts from still scenery and from a bad night, beside VIEW_WEIGHTS."""
 ANIMATED_SHARE, PEOPLED_SHARE = 0.55, 0.15
@@ -31,7 +31,7 @@ MARGIN = 16
 CASTS: list[tuple[list[Family], float]] = [
     (["upright"], 0.53), (["overhead"], 0.12), (["vehicle"], 0.25), (["upright", "vehicle"], 0.1),
 ]  # fmt: skip
-VIEW_WEIGHTS = {"corridor": 6, "lobby": 8, "TfL-03601": 3, "TfL-06514": 2, "Intel-car-detection": 0.25, "TfL-6": 0.3}
+VIEW_WEIGHTS = {"corridor": 8, "lobby": 10, "TfL-03601": 3, "TfL-06514": 2, "Intel-car-detection": 0.25, "TfL-6": 0.3}
 """Any other view weighs 0.6."""
 
 
@@ -42,17 +42,14 @@ class Batch(NamedTuple):
     """float32 (MAX_BOXES, 7) rows of x1, y1, x2, y2, class, counted, index in the batch. Spare rows are out of view."""
     unlabelled_below: np.ndarray
     """float32 (B, 2)"""
-    pictures: np.ndarray
-    """uint8 BGR (P, H, W, 3): the first P samples, which are made of photographs, as they were before damage."""
 
     @classmethod
-    def empty(cls, size: tuple[int, int], count: int, photos: bool, allocate: Callable = np.empty) -> Self:
+    def empty(cls, size: tuple[int, int], count: int, allocate: Callable = np.empty) -> Self:
         width, height = size
         return cls(
             allocate((count, CHANNELS, height // 2, width // 2), np.float32),
             allocate((MAX_BOXES, 7), np.float32),
             allocate((count, 2), np.float32),
-            allocate((round(PHOTO_SHARE * count * photos), height, width, 3), np.uint8),
         )
 
 
@@ -137,8 +134,8 @@ class Batches:
         disturb(sample.images, rng)
         return sample
 
-    def _crop(self, pool: _Pool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """YUV (3, 3, H, W), the undamaged picture, its (N, 6) boxes, and the heights below which one may be lacking."""
+    def _crop(self, pool: _Pool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """YUV (3, 3, H, W), its (N, 6) boxes, and the heights below which one may be lacking."""
         rng, (width, height), sample = self._rng, self._size, pool.draw()
         images, boxes = sample.images, sample.boxes.copy()
         if rng.random() < 0.5:
@@ -153,16 +150,14 @@ class Batches:
         if rng.random() < FIRST_FRAME_SHARE:
             planes[1:] = planes[PICTURE]
         boxes = clip_to(boxes - (left, top, left, top, 0, 0), self._size)
-        return planes, images[PICTURE, rows, columns], boxes, sample.unlabelled_below
+        return planes, boxes, sample.unlabelled_below
 
     def fill(self, batch: Batch) -> Batch:
         batch.boxes[:], used = (-99, -99, -90, -90, 0, 0, 0), 0
         for index, features in enumerate(batch.features):
-            photos = self._photos if index < len(batch.pictures) else None
-            planes, picture, boxes, batch.unlabelled_below[index] = self._crop(photos or self._others)
+            photos = self._photos if index < round(PHOTO_SHARE * len(batch.features)) else None
+            planes, boxes, batch.unlabelled_below[index] = self._crop(photos or self._others)
             net_input(planes[0], planes[1], planes[2], features)
-            if photos:
-                batch.pictures[index] = picture
             if used + len(boxes) > MAX_BOXES:
                 batch.unlabelled_below[index] = np.inf
             else:

@@ -1,9 +1,8 @@
-"""Batches made ahead by a process for each spare core, and handed over in shared memory."""
+"""Batches made ahead by other processes, and handed over in shared memory."""
 
 import itertools
 import mmap
 import multiprocessing
-import os
 from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -14,10 +13,10 @@ import numpy as np
 from trackswitch.lab.net.batches import Batch, Batches
 from trackswitch.lab.net.material import Material
 
-SMALL, WHOLE = ((256, 192), 96), ((384, 288), 42)
-CROPS = [SMALL, SMALL, WHOLE]
-"""The size and number of the samples in each step, in turn. The whole working size holds people close to the camera."""
-POOL_BATCHES = 2
+SMALL, LARGE = ((224, 160), 24), ((288, 256), 12)
+CROPS = [SMALL, SMALL, SMALL, LARGE]
+"""The size and number of the samples in each step, in turn. The large crop holds people close to the camera."""
+POOL_BATCHES = 12
 
 _sources: dict[tuple[int, int], Batches] = {}
 _slots: list[Batch] = []
@@ -38,10 +37,9 @@ def _fill(slot: int) -> None:
     _sources[CROPS[slot % len(CROPS)][0]].fill(_slots[slot])
 
 
-def feed(material: Material) -> Generator[Batch]:
+def feed(material: Material, workers: int) -> Generator[Batch]:
     """Without end. A batch is overwritten once the next is asked for."""
-    workers = max(len(os.sched_getaffinity(0)) - 1, 1)
-    slots = [Batch.empty(*crop, bool(material.photos), _shared) for crop in CROPS * workers]
+    slots = [Batch.empty(*crop, _shared) for crop in CROPS * workers]
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (material, slots)) as pool:
         coming: deque[Future[None]] = deque(pool.submit(_fill, slot) for slot in range(len(slots)))
         for slot in itertools.cycle(range(len(slots))):

@@ -1,6 +1,4 @@
-"""Which cells answer for which object, and what their answers cost. No shape here depends on the labels."""
-
-import functools
+"""Which cells answer for which object, and what their answers cost."""
 
 import torch
 from torch import Tensor
@@ -12,11 +10,6 @@ CELLS_PER_OBJECT = 5
 BOX_WEIGHT = 2.0
 COARSE_FROM, FINE_UP_TO = 30, 72
 """Roots of an object's area, in pixels, for which the coarse and the fine cells may answer."""
-
-
-@functools.cache
-def _grid(height: int, width: int, device: torch.device) -> Tensor:
-    return torch.from_numpy(cells(height, width)).T.contiguous().to(device)
 
 
 def _overlaps(boxes: Tensor, slots: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
@@ -73,7 +66,7 @@ def detection_loss(
     output: Tensor, half_size: torch.Size, truth: Tensor, unlabelled_below: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The quality focal loss, whose target is the box's IoU, and the generalised-IoU loss. The labels are a Batch's."""
-    grid = _grid(2 * half_size[0], 2 * half_size[1], output.device)
+    grid = torch.from_numpy(cells(2 * half_size[0], 2 * half_size[1])).T.contiguous()
     boxes = torch.cat([grid[:2] - output[:, :2], grid[:2] + output[:, 2:4]], 1).transpose(1, 2).flatten(0, 1)
     logits = output[:, 4:].transpose(1, 2).flatten(0, 1)
     slots, weight = _assign(boxes, logits, truth, grid)

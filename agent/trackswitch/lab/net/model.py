@@ -32,9 +32,6 @@ class _Residual(nn.Module):
 class Detector(nn.Module):
     """Features (B, 8, H / 2, W / 2) to (B, 6, cells), as `trackswitch_models.net.decode` reads it."""
 
-    width = 96
-    """Channels at stride 16."""
-
     def __init__(self) -> None:
         super().__init__()
         units = torch.tensor([[2.0 * stride] * 4 + [1.0] * len(CLASSES) for stride in STRIDES])
@@ -53,29 +50,22 @@ class Detector(nn.Module):
             head[1].bias.data = torch.tensor([0.6, 0.9, 0.6, 0.9, -4, -4])
         self.double_size = nn.Upsample(scale_factor=2)
 
-    def encode(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """What it sees at strides 8 and 16."""
+    def forward(self, features: Tensor) -> Tensor:
         at8 = self.down8(features)
         at16 = self.down16(at8)
-        return at8, at16 + self.double_size(self.down32(at16))
-
-    def decode(self, at8: Tensor, at16: Tensor) -> Tensor:
-        at16 = self.up16(at16)
+        at16 = self.up16(at16 + self.double_size(self.down32(at16)))
         at8 = self.up8(at8 + self.double_size(self.narrow(at16)))
         outputs = []
         for (hidden, last), level, units in zip(self.heads, (at8, at16), self.units.unbind(), strict=True):
             level = hidden(level).float()
-            with torch.autocast(level.device.type, enabled=False):  # or a box's sides would move in whole pixels
+            with torch.autocast("cpu", enabled=False):  # or a box's sides would move in whole pixels
                 outputs.append(last(level).flatten(2) * units)
         return torch.cat(outputs, 2)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.decode(*self.encode(features))
 
 
 def export(model: Detector, path: Path) -> None:
     """ONNX for any picture size, with batch normalisation folded into the convolutions."""
-    frozen, buffer = copy.deepcopy(model).eval().to("cpu", memory_format=torch.contiguous_format), io.BytesIO()
+    frozen, buffer = copy.deepcopy(model).eval().to(memory_format=torch.contiguous_format), io.BytesIO()
     axes = {"features": {2: "half_height", 3: "half_width"}, "cells": {2: "cells"}}
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         torch.onnx.export(

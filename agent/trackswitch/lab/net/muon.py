@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from trackswitch.lab.net.device import fast_floats
+from trackswitch.lab.net.precision import fast_floats
 
 MOMENTUM = 0.92
 _QUINTIC = 3.4445, -4.7750, 2.0315
@@ -26,19 +26,15 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, kernels: Iterable[Tensor], lr: Tensor, weight_decay: float) -> None:
+    def __init__(self, kernels: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(kernels, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self) -> None:
         for group in self.param_groups:
             for kernel in group["params"]:
-                if kernel.grad is None:
-                    continue
-                if not self.state[kernel]:
-                    self.state[kernel]["velocity"] = torch.zeros_like(kernel)
-                velocity = self.state[kernel]["velocity"]
+                velocity = self.state[kernel].setdefault("velocity", torch.zeros_like(kernel))
                 velocity.lerp_(kernel.grad, 1 - MOMENTUM)
                 with fast_floats():
                     update = _orthogonal(kernel.grad.lerp(velocity, MOMENTUM).flatten(1)).reshape(kernel.shape)
-                kernel.addcmul_(torch.add(update, kernel, alpha=group["weight_decay"]), group["lr"], value=-1)
+                kernel.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=group["lr"])

@@ -20,7 +20,7 @@ MIN_SIDES = np.array([13, 9])
 """For each class, the longer side in pixels under which an object is left out of the loss."""
 LAYOUTS = [((1, 1), 0.42), ((2, 1), 0.25), ((2, 2), 0.25), ((3, 2), 0.08)]
 """Photographs across and down in a sample, and the share of samples."""
-REFLECTED_SHARE, OCCLUDED_SHARE = 0.15, 0.15
+REFLECTED_SHARE, OCCLUDED_SHARE = 0.05, 0.05
 
 
 @dataclass(slots=True)

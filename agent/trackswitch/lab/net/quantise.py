@@ -16,7 +16,7 @@ SIZE, SAMPLES = (256, 192), 96
 class _Samples(CalibrationDataReader):
     def __init__(self, material: Material) -> None:
         source = Batches(material, SIZE, SAMPLES, np.random.default_rng(0))
-        self._features = iter(source.fill(Batch.empty(SIZE, SAMPLES, bool(material.photos))).features)
+        self._features = iter(source.fill(Batch.empty(SIZE, SAMPLES)).features)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(({"features": features[None]} for features in self._features), None)

@@ -30,7 +30,6 @@ PHOTO_CREDITS = [
     "Photographs from COCO: the COCO Consortium, its annotators (labels CC BY 4.0), and the photographers on Flickr. "
     "Each picture has its own Flickr licence, and some are non-commercial.",
     "Photographs from PASCAL VOC 2012: its annotators, and the photographers on Flickr, under Flickr's terms.",
-    "It learnt to predict the features of facebook/dinov2-small (Apache-2.0). None of that model's weights are used.",
 ]
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from transformers import DetrForObjectDetection
 
-from trackswitch.lab.net.device import fast_floats
+from trackswitch.lab.net.precision import fast_floats
 from trackswitch.source.recording import Recording
 from trackswitch.store.files import replacing
 
@@ -35,7 +35,7 @@ def _load() -> DetrForObjectDetection:
     """The backbone is most of the work, and loses nothing in bfloat16. The boxes would."""
     model = DetrForObjectDetection.from_pretrained(TEACHER).eval()
     backbone = model.model.backbone
-    backbone.forward = fast_floats("cpu")(backbone.forward)
+    backbone.forward = fast_floats()(backbone.forward)
     model.model.input_projection.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
     return model
 
