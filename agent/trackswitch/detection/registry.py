@@ -17,14 +17,16 @@ class DetectorSpec(NamedTuple):
     needs: str | None = None
     """A setting without which it cannot run."""
     classifies: bool = True
+    handicap: float = 0.0
+    """What `auto` takes off its predicted F, as a lead that small is as often an error of the prediction."""
     free: bool = False
     """It costs next to nothing, so it runs in every detection pass, as evidence for the selector."""
 
 
 DETECTORS = {
-    "blobs": DetectorSpec(BlobDetector, classifies=False, free=True),
+    "blobs": DetectorSpec(BlobDetector, classifies=False, handicap=0.15, free=True),
     "net": DetectorSpec(NetDetector),
-    "net-coarse": DetectorSpec(partial(NetDetector, zoom=2 / 3)),
-    "net-fine": DetectorSpec(partial(NetDetector, zoom=1.5)),
+    "net-coarse": DetectorSpec(partial(NetDetector, zoom=2 / 3), handicap=0.05),
+    "net-fine": DetectorSpec(partial(NetDetector, zoom=1.5), handicap=0.03),
     "detector": DetectorSpec(OnnxDetector, needs="detector"),
 }

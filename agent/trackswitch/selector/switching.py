@@ -12,7 +12,6 @@ from trackswitch.tracking.registry import MEMBERS
 FIRST_DECISION_S = 0.6
 LEVEL = 0.005
 """Predictions this close are level."""
-CLASSLESS_HANDICAP = 0.15
 
 
 class Selector:
@@ -27,6 +26,7 @@ class Selector:
         """The F by which the active tracker is judged reliable."""
         self._settings = settings
         self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
+        self._handicaps = {name: 0 if paper else MEMBERS[name].handicap for name in trackers}
         self._classless = set() if paper else {name for name in trackers if not MEMBERS[name].classifies}
         self._free_at: float | None = None
         self.active = self._affordable([name for name in trackers if name not in self._classless] or trackers)[0]
@@ -131,8 +131,6 @@ class Selector:
         return Switch(from_=self.active, to=choice, reason=reason, detail=detail)
 
     def _worth(self, name: str) -> float:
-        """Blobs cannot tell a person from rain, and have no class, so they must earn their place by more."""
+        """Blobs cannot tell a person from rain, so they are worth nothing unless they would be reliable."""
         f = self.predicted.get(name, 0)
-        if name not in self._classless:
-            return f
-        return f - CLASSLESS_HANDICAP if f >= RELIABLE_AGAIN_F else f - 1
+        return f - (1 if name in self._classless and f < RELIABLE_AGAIN_F else self._handicaps[name])

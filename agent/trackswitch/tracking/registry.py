@@ -51,6 +51,10 @@ class Member(NamedTuple):
         return {setting for name in self.source if (setting := DETECTORS[name].needs)}
 
     @property
+    def handicap(self) -> float:
+        return max(DETECTORS[name].handicap for name in self.source)
+
+    @property
     def classifies(self) -> bool:
         return any(DETECTORS[name].classifies for name in self.source)
 

@@ -5,7 +5,7 @@ name: trackswitch-net
 channels: [conda-forge]
 dependencies:
   - python=3.14
-  - pytorch-cpu=2.13
+  - pytorch-cpu>=2.10
   - torchvision
   - scipy
   - timm
