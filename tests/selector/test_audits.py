@@ -71,7 +71,12 @@ def test_the_night_leaves_the_days_findings_alone(audits):
 
 def test_a_bright_grey_picture_is_infrared_night():
     healthy = {"soft": 0, "noisy": 0}
-    assert [condition_of(*view, healthy) for view in ((120, True), (120, False), (20, True))] == ["day", *["night"] * 2]
+    assert [condition_of(*view, healthy, "") for view in ((120, 6), (120, 0), (20, 6))] == ["day", "night", "night"]
+
+
+@pytest.mark.parametrize("last", ["day", "night"])
+def test_dusk_keeps_the_condition_that_it_had(last):
+    assert condition_of(52, 6, {"soft": 0, "noisy": 0}, last) == last
 
 
 def test_a_detector_of_forklifts_and_the_net_hold_nothing_against_each_other(audits):

@@ -19,6 +19,9 @@ SEEKING_INTERVAL_S, ENOUGH = 3.0, 3.0
 MEMORY = 0.88
 """What is left of the earlier audits' weight after each new one."""
 PRIOR_AGREEMENT, PRIOR_BOXES = 0.7, 1.0
+DAYLIGHT, GREY, FAULTY = 60, 1.8, 0.24
+STICKY = 0.7
+"""A condition ends only at this share of the limit at which it began."""
 
 type Findings = dict[str, dict[str, list[float]]]
 """By condition and then detector, the decaying sum of each audit's agreement and tally. The state folder holds them."""
@@ -104,7 +107,13 @@ def is_whole(sums: list[float]) -> bool:
     return len(sums) == SUMS and sums[0] == sums[TALLY_AT] >= 1
 
 
-def condition_of(brightness: float, colourful: bool, faults: Mapping[str, float]) -> str:
-    """Under infrared a night picture is bright, but grey."""
-    light = "day" if brightness > 55 and colourful else "night"
-    return f"{light}, blurred" if faults["soft"] > 0.2 else f"{light}, noisy" if faults["noisy"] > 0.2 else light
+def condition_of(brightness: float, colour: float, faults: Mapping[str, float], last: str) -> str:
+    """`colour` is the deviation of the chroma. Under infrared a night picture is bright, but grey."""
+
+    def holds(name: str, value: float, limit: float) -> bool:
+        return value > limit * (STICKY if name in last else 1)
+
+    light = "day" if holds("day", brightness, DAYLIGHT) and holds("day", colour, GREY) else "night"
+    if holds("blurred", faults["soft"], FAULTY):
+        return f"{light}, blurred"
+    return f"{light}, noisy" if holds("noisy", faults["noisy"], FAULTY) else light

@@ -19,8 +19,6 @@ from trackswitch.selector.window import Window
 from trackswitch.tracking.store import TrackStore
 
 PRESENT_S = 2.0
-GREY = 1.5
-"""A picture whose chroma strays less than this from neutral has no colour."""
 RECENT, AUDITED, PICTURE_ONLY, LATELY = range(4)
 """A detector's rows: over the window, over the audits, and for the picture alone in the window and the last second."""
 
@@ -65,8 +63,9 @@ class SceneFeatures(Predictor):
         self._lately.add(scene.pts, faults)
         seen_s = self._count_sign(count, scene.pts)
         picture, lately = self._picture.mean(count).tolist(), self._lately.mean(scene.pts).tolist()
-        colourful = float(scene.picture[1:, ::16, ::16].std()) > GREY
-        self.audits.condition = condition_of(measures.brightness, colourful, dict(zip(PICTURE, lately, strict=True)))
+        colour = float(scene.picture[1:, ::16, ::16].std())
+        faults_lately = dict(zip(PICTURE, lately, strict=True))
+        self.audits.condition = condition_of(measures.brightness, colour, faults_lately, self.audits.condition)
         tracks = evidence.track_features(self._tracks.total(count))
         blind = [[0] * len(INFORMED) + row for row in (picture, lately)]
 

@@ -24,6 +24,8 @@ CHALLENGE_S = 0.9
 MIN_AUDITS = 1.5
 FUSION_GAIN = 0.3
 """Two detectors together do as well as the better, and the other makes up this share of what it can of the rest."""
+BLIND = 0.2
+"""A detector that finds nothing at all is predicted at up to this."""
 SLOW_SHARE = 0.5
 """How much of the second detector's help is left when it runs on only some of the passes."""
 
@@ -89,4 +91,4 @@ def _from_odds(odds: float) -> float:
 
 def _fused(share: float, first: float, second: float = 0.0) -> float:
     low, high = sorted((first, second))
-    return first + share * (high + FUSION_GAIN * low * (1 - high) - first)
+    return first + share * (high + FUSION_GAIN * max(low - BLIND, 0) * (1 - high) - first)
