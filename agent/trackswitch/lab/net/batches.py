@@ -1,7 +1,7 @@
 """Training batches. A composed sample is costly, so each is used a few times, damaged and cropped afresh."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,7 +17,6 @@ from trackswitch.lab.net.photos import from_photos
 from trackswitch.lab.net.samples import PICTURE, Sample, from_clip, from_scenery
 from trackswitch_kernels.net import CHANNELS, net_input
 
-MAX_BOXES = 288
 PHOTO_SHARE = 0.54
 SCENERY_WEIGHT, NIGHT_WEIGHT = 14, 3
 """How often any other sample starts from still scenery and from a bad night, beside VIEW_WEIGHTS."""
@@ -39,18 +38,9 @@ class Batch(NamedTuple):
     features: np.ndarray
     """float32 (B, 8, H / 2, W / 2)"""
     boxes: np.ndarray
-    """float32 (MAX_BOXES, 7) rows of x1, y1, x2, y2, class, counted, index in the batch. Spare rows are out of view."""
+    """float32 (N, 7) rows of x1, y1, x2, y2, class, counted, index in the batch."""
     unlabelled_below: np.ndarray
     """float32 (B, 2)"""
-
-    @classmethod
-    def empty(cls, size: tuple[int, int], count: int, allocate: Callable = np.empty) -> Self:
-        width, height = size
-        return cls(
-            allocate((count, CHANNELS, height // 2, width // 2), np.float32),
-            allocate((MAX_BOXES, 7), np.float32),
-            allocate((count, 2), np.float32),
-        )
 
 
 def _weights(clips: list[Clip]) -> np.ndarray:
@@ -152,15 +142,12 @@ class Batches:
         boxes = clip_to(boxes - (left, top, left, top, 0, 0), self._size)
         return planes, boxes, sample.unlabelled_below
 
-    def fill(self, batch: Batch) -> Batch:
-        batch.boxes[:], used = (-99, -99, -90, -90, 0, 0, 0), 0
-        for index, features in enumerate(batch.features):
-            photos = self._photos if index < round(PHOTO_SHARE * len(batch.features)) else None
-            planes, boxes, batch.unlabelled_below[index] = self._crop(photos or self._others)
-            net_input(planes[0], planes[1], planes[2], features)
-            if used + len(boxes) > MAX_BOXES:
-                batch.unlabelled_below[index] = np.inf
-            else:
-                batch.boxes[used : used + len(boxes)] = np.column_stack([boxes, np.full(len(boxes), index)])
-                used += len(boxes)
-        return batch
+    def batch(self, count: int) -> Batch:
+        features = np.empty((count, CHANNELS, self._size[1] // 2, self._size[0] // 2), np.float32)
+        rows, limits = [], np.empty((count, 2), np.float32)
+        for index in range(count):
+            photos = self._photos if index < round(PHOTO_SHARE * count) else None
+            planes, boxes, limits[index] = self._crop(photos or self._others)
+            net_input(planes[0], planes[1], planes[2], features[index])
+            rows.append(np.column_stack([boxes, np.full(len(boxes), index)]))
+        return Batch(features, np.vstack(rows).astype(np.float32), limits)

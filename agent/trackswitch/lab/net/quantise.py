@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantType, quantize_static
 
-from trackswitch.lab.net.batches import Batch, Batches
+from trackswitch.lab.net.batches import Batches
 from trackswitch.lab.net.material import Material
 from trackswitch.store.files import replacing
 
@@ -16,7 +16,7 @@ SIZE, SAMPLES = (256, 192), 96
 class _Samples(CalibrationDataReader):
     def __init__(self, material: Material) -> None:
         source = Batches(material, SIZE, SAMPLES, np.random.default_rng(0))
-        self._features = iter(source.fill(Batch.empty(SIZE, SAMPLES)).features)
+        self._features = iter(source.batch(SAMPLES).features)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(({"features": features[None]} for features in self._features), None)

@@ -13,7 +13,7 @@ from trackswitch.lab.net.quantise import quantise
 from trackswitch.lab.net.trainer import Trainer
 from trackswitch_models.net import CLASSES, FORMAT, Net
 
-STEPS = 36000
+STEPS = 26000
 HELD_OUT = ("Intel-one-by-one-person-detection", "TfL-3", "TfL-04254", "TfL-06514", "TfL-06710")
 """The shipped net never sees these views, so that the selector can learn from them how it does on a new one."""
 METHOD = "AP at IoU 0.5 on views that the model had not seen. All but TfL-06514 are model-labelled."

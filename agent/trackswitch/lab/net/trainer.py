@@ -3,14 +3,14 @@
 import copy
 import logging
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from trackswitch.lab.net.batches import Batch
-from trackswitch.lab.net.feed import feed
+from trackswitch.lab.net.batches import Batch, Batches
 from trackswitch.lab.net.loss import detection_loss
 from trackswitch.lab.net.material import Material
 from trackswitch.lab.net.model import Detector
@@ -18,6 +18,8 @@ from trackswitch.lab.net.muon import Muon
 from trackswitch.lab.net.precision import fast_floats
 from trackswitch.store.files import replacing
 
+CROPS = [((224, 160), 24, 289), ((288, 256), 12, 145)]
+"""Size, batch and pool. Every fourth step takes the large one, which holds people close to the camera."""
 MUON_RATE, ADAM_RATE, WEIGHT_DECAY = 0.02, 0.004, 0.02
 WARM_UP_STEPS = 100
 DECAY_SHARE = 0.7
@@ -26,6 +28,23 @@ AVERAGE_STEPS = 400
 CHECKPOINT_STEPS = 500
 
 log = logging.getLogger(__name__)
+
+
+def _batches(material: Material, start: int, stop: int) -> Iterator[Batch]:
+    rng = np.random.default_rng(start)
+    sources = [(Batches(material, size, pool, rng), count) for size, count, pool in CROPS]
+    for step in range(start, stop):
+        source, count = sources[step % 4 == 3]
+        yield source.batch(count)
+
+
+def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """The same batches, each made on another thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(next, batches, None)
+        while batch := coming.result():
+            coming = worker.submit(next, batches, None)
+            yield batch
 
 
 class Trainer:
@@ -73,17 +92,17 @@ class Trainer:
         return [loss.item() for loss in losses]
 
     def run(self, material: Material) -> None:
-        threads = torch.get_num_threads()
-        workers = max(threads // 4, 1)  # making batches is a quarter of the work
-        torch.set_num_threads(max(threads - workers, 1))
+        batches, threads = _batches(material, self.step, self.steps), torch.get_num_threads()
+        if threads > 1:  # making batches is a quarter of the work, and gains more from a core than PyTorch does
+            batches = _ahead(batches)
+            torch.set_num_threads(threads - 1)
         losses, started = [], time.perf_counter()
-        with closing(feed(material, workers)) as batches:
-            while self.step < self.steps:
-                losses.append(self._learn(next(batches)))
-                if self.step % CHECKPOINT_STEPS == 0 or self.step == self.steps:
-                    self._save()
-                    each = (time.perf_counter() - started) / len(losses)
-                    report = "step %d of %d: score loss %.3f, box loss %.3f, %.3f s a step"
-                    log.info(report, self.step, self.steps, *np.mean(losses, 0), each)
-                    losses, started = [], time.perf_counter()
+        for batch in batches:
+            losses.append(self._learn(batch))
+            if self.step % CHECKPOINT_STEPS == 0 or self.step == self.steps:
+                self._save()
+                each = (time.perf_counter() - started) / len(losses)
+                report = "step %d of %d: score loss %.3f, box loss %.3f, %.3f s a step"
+                log.info(report, self.step, self.steps, *np.mean(losses, 0), each)
+                losses, started = [], time.perf_counter()
         torch.set_num_threads(threads)
