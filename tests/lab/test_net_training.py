@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from trackswitch.lab.net import material as preparation
-from trackswitch.lab.net.batches import Batch, Batches
+from trackswitch.lab.net.batches import Batches
 from trackswitch.lab.net.boxes import iou
 from trackswitch.lab.net.crowds import populate
 from trackswitch.lab.net.damage import CONDITIONS, damage
@@ -78,16 +78,12 @@ def test_damage_keeps_the_three_pictures_in_register(condition):
 
 
 def test_batches_repeat_and_hold_only_boxes_in_the_picture(material):
-    first, second = (
-        Batches(material, (192, 160), 10, np.random.default_rng(5)).fill(Batch.empty((192, 160), 60, False))
-        for _ in range(2)
-    )
+    first, second = (Batches(material, (192, 160), 10, np.random.default_rng(5)).batch(60) for _ in range(2))
     assert np.array_equal(first.features, second.features)
     assert np.isfinite(first.features).all()
     assert first.boxes[:, 5].sum() > 100
-    used = first.boxes[(first.boxes != first.boxes[-1]).any(1)]  # the spare rows are all alike
-    assert (used[:, :2] >= 0).all()
-    assert (used[:, 2:4] <= (192, 160)).all()
+    assert (first.boxes[:, :2] >= 0).all()
+    assert (first.boxes[:, 2:4] <= (192, 160)).all()
 
 
 def test_linking_carries_two_people_through_a_crossing_and_a_missed_look():

@@ -12,7 +12,7 @@ from trackswitch_kernels.boxes import most_shared, overlap
 
 SAME_IOU, LATER_IOU = 0.4, 0.2
 QUICK_VETO, SLOW_VETO = 0.1, 0.6
-"""The share of its score that a box loses for the silence of a detector that misses nothing on this view."""
+"""The silence of a detector that misses nothing here takes a score to the power of 1 plus this."""
 AGREEMENT = 0.6
 """How far the weaker of two scores counts as independent evidence."""
 SLOW_WEIGHT = 1.5
@@ -78,8 +78,8 @@ class Fusion:
         if not last or quick.pts - last.pts > VERDICT_S or last.mask.shape != quick.mask.shape:
             return quick
         ours, theirs = _pairs(quick, last, LATER_IOU)
-        scores = quick.scores * (1 - SLOW_VETO * self._slow_recall.of(quick) * quick.still * quick.among(shared))
-        scores[ours] = np.clip(quick.scores[ours] + self._gains[theirs], quick.scores[ours] * (1 - SLOW_VETO), 1)
+        scores = quick.scores ** (1 + SLOW_VETO * self._slow_recall.of(quick) * quick.still * quick.among(shared))
+        scores[ours] = np.clip(quick.scores[ours] + self._gains[theirs], quick.scores[ours] ** (1 + SLOW_VETO), 1)
         unseen = last.without(theirs)
         standing = unseen.at(scene).take(np.flatnonzero(unseen.still & unseen.at(scene).still))
         return Detections.join([replace(quick, scores=scores, partial=True), standing])
@@ -103,7 +103,7 @@ def _vetoed(
     support, comparable = np.zeros(len(own.scores)), own.among(shared)
     support[paired] = np.minimum(scores / CONFIDENT, 1)
     recall.learn(own, support, comparable)
-    return replace(own, scores=own.scores * (1 - veto * recall.of(own) * (1 - support) * comparable))
+    return replace(own, scores=own.scores ** (1 + veto * recall.of(own) * (1 - support) * comparable))
 
 
 def _merged(quick: Detections, slow: Detections) -> Detections:

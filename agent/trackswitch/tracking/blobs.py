@@ -46,7 +46,7 @@ class BlobTracker:
                     track.kalman.update_position(x, y, FOLLOWER_ERROR)
                     track.kalman.update_size(track.kalman.w * scale, track.kalman.h * scale, 3 * SIZE_ERROR)
         for track in tracks:
-            track.life.occluded = track.life.scenery = False
+            track.life.occluded = track.life.doubtful = False
         detections = _join_parts(recent, detections, scene)
         owners = dict(assign(match_costs(tracks, detections, MATCH_WEIGHTS).T + _tentative_costs(tracks), MATCH_LIMIT))
         groups = _groups(recent, tracks, detections, owners)

@@ -7,10 +7,10 @@ from trackswitch.tracking.tracklet import Tracklet
 
 FAINT, SURE = 0.3, 0.6
 """A detection's evidence runs from 0 at the first score to 1, which confirms a track, at the second."""
-FIXTURE_SCORE = 0.4
+FIXTURE_SCORE = 0.35
 """The same as FAINT, for something that has never moved and may be part of the scenery."""
-FADING = 0.1
-"""A track is hidden while its running score is this far below what started it."""
+SHOWN_SCORE, HYSTERESIS = 0.38, 0.03
+"""Below this running score a track is more often false than true. It is followed, but not shown."""
 CLUTTER_PENALTY = 4.0
 """In a scene of nothing but fleeting detections, such as rain and insects, this much more evidence is needed."""
 MEMORY_S = 30.0
@@ -32,7 +32,7 @@ class Confirmation:
             life = track.life
             if life.confirmed:
                 self._hits += not life.missed
-                life.scenery = not life.moved and track.score < FIXTURE_SCORE - (0 if life.scenery else FADING)
+                life.doubtful = track.score < SHOWN_SCORE - (0 if life.doubtful else HYSTERESIS)
             elif life.missed and life.confirmation:
                 self._fleeting, life.confirmation = self._fleeting + life.confirmation, 0.0
 

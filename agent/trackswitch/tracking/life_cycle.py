@@ -26,8 +26,8 @@ class LifeCycle:
         """It has travelled, or arrived as foreground."""
         self.in_background = False
         """When it was last detected, it was no part of the foreground, and nothing has changed there since."""
-        self.scenery = False
-        """It is followed but not shown, as it is probably part of the scenery."""
+        self.doubtful = False
+        """It is followed but not shown, as it scores too low."""
         self.displacement = 0.0
         """The farthest that it has been from where it began."""
         self._origin = self._resting_place = position
@@ -41,7 +41,7 @@ class LifeCycle:
     def visible(self) -> bool:
         """It is real and in sight, or has only just gone."""
         lost = self.missed and self.pts - self.seen > (OCCLUDED_COAST_S if self.occluded else COAST_S)
-        return self.confirmed and not self.scenery and not lost
+        return self.confirmed and not self.doubtful and not lost
 
     @property
     def travelled(self) -> bool:
