@@ -18,8 +18,8 @@ def taught(share):
 
 
 def loss(fusion, box):
-    """The share of its score that a still box loses for the slow detector's silence."""
-    return 1 - fusion.together(found(STILL, box), found(STILL), BOTH).scores.item() / 0.8
+    """What the slow detector's silence adds to the power of a still box's score."""
+    return np.log(fusion.together(found(STILL, box), found(STILL), BOTH).scores.item()) / np.log(0.8) - 1
 
 
 def test_agreement_gives_one_box_between_the_two_with_a_higher_score():

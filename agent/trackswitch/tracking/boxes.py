@@ -14,11 +14,14 @@ from trackswitch.tracking.tracklet import Tracklet
 from trackswitch_kernels.assignment import assign
 from trackswitch_kernels.boxes import fill_share, most_shared, outranked, paint
 
-MATCH_WEIGHTS = (0.15, 0.2, 4.0)
-MATCH_LIMIT, FAINT_LIMIT = 8.0, 4.5
-OTHER_LABEL_COST, TENTATIVE_COST = 3.0, 1.0
+MATCH_WEIGHTS = (0.15, 0.2, 7.0)
+MATCH_LIMIT, FAINT_LIMIT = 10.0, 6.0
+OTHER_LABEL_COST, TENTATIVE_COST = 3.0, 4.0
+"""The second lets a lost track take its object back from the tentative one that its first glimpse started."""
 POSITION_ERROR, SIZE_ERROR = 0.05, 0.09
 """Of a detection with a score of 0.7. Fainter ones count for less."""
+SHRUNK, SHRUNK_ERROR = 0.1, 10.0
+"""A box that has lost more of its area is likely half hidden, and says less of where the object is going."""
 FADED = 0.2
 """A track whose running score falls below this counts as missed."""
 SCORE_RATE, MISSED_SCORE = 0.3, 0.7
@@ -126,5 +129,6 @@ def _covered(tracks: list[Tracklet]) -> list[bool]:
 
 def _measure(track: Tracklet, box: list[float], score: float, pts: float, error: float) -> None:
     kalman, spread, late = track.kalman, error * (0.7 / score) ** 0.8, track.life.pts - pts
+    spread *= 1 + SHRUNK_ERROR * max(1 - box[2] * box[3] / (kalman.w * kalman.h) - SHRUNK, 0)
     kalman.update_position(box[0] + kalman.vx * late, box[1] + kalman.vy * late, POSITION_ERROR * spread)
     kalman.update_size(box[2], box[3], SIZE_ERROR * spread)
