@@ -19,6 +19,7 @@ from trackswitch.messages import TrackStart
 from trackswitch.picture.frame import Frame
 from trackswitch.pipeline import Pipeline
 from trackswitch.source.recording import Recording
+from trackswitch.tracking.registry import MEMBERS
 
 PHASE_S = 3
 app = App()
@@ -32,7 +33,7 @@ def sequences(
     detector: str | None = None,
     changing: bool = False,
     paper: bool = False,
-    only_auto: bool = False,
+    fixed: list[str] | None = None,
     jobs: int = -1,
 ) -> None:
     """Print HOTA by the part of each folder's name before and after a dot, then how `auto` behaved.
@@ -43,17 +44,16 @@ def sequences(
         Give each sequence a new condition every three seconds.
     paper
         Assess the paper's profile.
-    only_auto
-        Leave out the fixed trackers, which take most of the time.
+    fixed
+        Run only this fixed tracker beside `auto`. May be repeated, and must name one that needs no detector.
     """
-    fixed = ["cc", "ms", "pf", *([] if paper else ["net"])]
-    systems = {name: Tracking(tracker=name, profile="paper" if paper else "default") for name in (*fixed, "auto")}
-    choices = {"auto": fixed}
+    profile = "paper" if paper else "default"
+    runnable = [name for name, m in MEMBERS.items() if (m.paper if paper else detector or not m.needs)]
+    systems = {name: Tracking(tracker=name, profile=profile, detector=detector) for name in fixed or runnable}
+    choices = {"auto": [name for name in systems if not MEMBERS[name].needs]}
     if detector:
-        systems |= {name: Tracking(tracker=name, detector=detector) for name in ("detector", "net+detector")}
-        systems["auto+"], choices["auto+"] = Tracking(detector=detector), [*fixed, "detector", "net+detector"]
-    if only_auto:
-        systems, choices = {auto: systems[auto] for auto in choices}, {auto: [auto] for auto in choices}
+        choices["auto+"], systems["auto+"] = list(systems), Tracking(detector=detector)
+    systems["auto"] = Tracking(profile=profile)
     opened = [_changing(s) if changing else s for s in map(open_sequence, paths)]
     results = Parallel(jobs)(delayed(_assess)(sequence, systems, changing) for sequence in opened)
     table = [
@@ -102,7 +102,7 @@ def _describe(name: str, outcomes: list[Outcome], minutes: float) -> None:
             np.abs(guess - measured[rows]).mean() for guess in (predicted[rows], np.median(measured[rows]))
         )
         print(f"  {title}, predicted is {error:.3f} from the measured F; the best constant is {constant:.3f}")
-    for title, chosen in (("F < 0.3", measured < 0.3), ("F > 0.7", measured > 0.7)):
+    for title, chosen in (("F < 0.4", measured < 0.4), ("F > 0.7", measured > 0.7)):
         print(f"  reliable in {int(reliable[chosen].sum())} of {chosen.sum()} windows with {title}")
 
 
