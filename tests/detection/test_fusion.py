@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from support.painted import corners_of, found, scene_at
-from trackswitch.detection.fusion import SLOW_VETO, VERDICT_S, Fusion
+from trackswitch.detection.fusion import MEMORY, PRIOR_BOXES, STILL_VETO, VERDICT_S, Fusion
 
 BOTH = {"person", "vehicle"}
 SMALL, LARGE, OTHER = (20, 20, 30, 44), (100, 60, 160, 200), (280, 60, 340, 200)
@@ -30,14 +30,14 @@ def test_agreement_gives_one_box_between_the_two_with_a_higher_score():
 
 @pytest.mark.parametrize("share", [0, 0.5, 1])
 def test_silence_costs_as_much_as_the_silent_detector_has_earned_at_that_size(share):
-    fusion = taught(share)
-    assert loss(fusion, LARGE) == pytest.approx(SLOW_VETO * share, abs=0.05)
-    assert loss(fusion, SMALL) < 0.05
+    fusion, prior = taught(share), PRIOR_BOXES[-1] * (1 - MEMORY)
+    assert loss(fusion, LARGE) / STILL_VETO == pytest.approx((share + prior) / (1 + prior), abs=0.05)
+    assert loss(fusion, SMALL) / STILL_VETO < 0.06
 
 
 def test_mistakes_on_the_scenery_do_not_discredit_the_other_detector():
     fusion = taught(1)
-    assert [loss(fusion, OTHER) for _ in range(100)][-1] == pytest.approx(SLOW_VETO, abs=0.02)
+    assert [loss(fusion, OTHER) for _ in range(100)][-1] == pytest.approx(STILL_VETO, abs=0.02)
 
 
 def test_silence_on_a_class_that_it_does_not_know_costs_neither_side():
@@ -46,7 +46,7 @@ def test_silence_on_a_class_that_it_does_not_know_costs_neither_side():
         fused = fusion.together(found(MOVING, OTHER, label="vehicle"), found(MOVING), {"person"})
         assert fused.scores.item() == 0.8
     assert fusion.between(found(STILL, LARGE, label="vehicle"), STILL, {"person"}).scores.item() == 0.8
-    assert loss(fusion, LARGE) == pytest.approx(SLOW_VETO, abs=0.02)
+    assert loss(fusion, LARGE) == pytest.approx(STILL_VETO, abs=0.02)
 
 
 def test_between_its_passes_the_slow_detectors_verdicts_stand_for_a_while():

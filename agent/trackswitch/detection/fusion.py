@@ -11,25 +11,25 @@ from trackswitch_kernels.assignment import assign
 from trackswitch_kernels.boxes import most_shared, overlap
 
 SAME_IOU, LATER_IOU = 0.4, 0.2
-QUICK_VETO, SLOW_VETO = 0.1, 0.6
-"""The silence of a detector that misses nothing here takes a score to the power of 1 plus this."""
-AGREEMENT = 0.6
-"""How far the weaker of two scores counts as independent evidence."""
+MOVING_VETO, STILL_VETO = 0.7, 2.0
+"""The silence of a slow detector that misses nothing here takes a score to the power of 1 plus this."""
 SLOW_WEIGHT = 1.5
 """How much more the slow detector's box counts than the quick one's, at the same score."""
 PART, PART_SCORE = 0.7, 0.6
 """A lone box with this much of it inside an agreed one is a part or a double of it, and keeps this much score."""
 SIZES = (0.07, 0.14)
 """A detector that is blind to small things may see large ones. These part them, in picture heights."""
-PRIOR_RECALL, PRIOR_BOXES, MEMORY = 0.8, 2.0, 0.97
+PRIOR_RECALL, PRIOR_BOXES = np.array([0.8, 0.9, 1.0]), np.array([2, 4, 12])
+"""A general detector seldom misses a large object, so it takes more misses of those to discredit it."""
+MEMORY = 0.97
 VERDICT_S = 5.0
 """How long the slow detector's word stands."""
 
 
 class _Recall:
-    """For each size, the share of one detector's moving, confident boxes that the other has too.
+    """For each size, the share of the quick detector's moving, confident boxes that the slow one has too.
 
-    Motion vouches for those boxes, so that one detector's mistakes on the scenery cannot discredit the other.
+    Motion vouches for those boxes, so that mistakes on the scenery cannot discredit the slow detector.
     """
 
     def __init__(self) -> None:
@@ -47,10 +47,10 @@ class _Recall:
 
 
 class Fusion:
-    """Agreement raises a score. Silence lowers it as far as the silent detector has been seeing such things here."""
+    """Agreement raises a score. The slow detector's silence lowers it as far as that has seen such things here."""
 
     def __init__(self) -> None:
-        self._slow_recall, self._quick_recall = _Recall(), _Recall()
+        self._recall = _Recall()
         self._last: Detections | None = None
         self._gains = np.empty(0)
         """What the slow detector added to each of the last scores."""
@@ -58,11 +58,10 @@ class Fusion:
     def together(self, quick: Detections, slow: Detections, shared: Collection[str]) -> Detections:
         """From both detectors' answers for one picture. Silence counts only on `shared`, the classes both know."""
         ours, theirs = _pairs(quick, slow, SAME_IOU)
-        own_scores = quick.scores
-        quick, slow = (
-            _vetoed(quick, ours, slow.scores[theirs], self._slow_recall, SLOW_VETO, shared),
-            _vetoed(slow, theirs, quick.scores[ours], self._quick_recall, QUICK_VETO, shared),
-        )
+        own_scores, support, comparable = quick.scores, np.zeros(len(quick.scores)), quick.among(shared)
+        support[ours] = np.minimum(slow.scores[theirs] / CONFIDENT, 1)
+        self._recall.learn(quick, support, comparable)
+        quick = replace(quick, scores=self._vetoed(quick, (1 - support) * comparable))
         agreed = _merged(quick.take(ours), slow.take(theirs))
         lone = [quick.without(ours), slow.without(theirs)]
         for each in lone:
@@ -78,11 +77,14 @@ class Fusion:
         if not last or quick.pts - last.pts > VERDICT_S or last.mask.shape != quick.mask.shape:
             return quick
         ours, theirs = _pairs(quick, last, LATER_IOU)
-        scores = quick.scores ** (1 + SLOW_VETO * self._slow_recall.of(quick) * quick.still * quick.among(shared))
-        scores[ours] = np.clip(quick.scores[ours] + self._gains[theirs], quick.scores[ours] ** (1 + SLOW_VETO), 1)
+        scores = self._vetoed(quick, quick.still & quick.among(shared))
+        scores[ours] = np.clip(quick.scores[ours] + self._gains[theirs], quick.scores[ours] ** (1 + STILL_VETO), 1)
         unseen = last.without(theirs)
         standing = unseen.at(scene).take(np.flatnonzero(unseen.still & unseen.at(scene).still))
         return Detections.join([replace(quick, scores=scores, partial=True), standing])
+
+    def _vetoed(self, quick: Detections, silence: np.ndarray) -> np.ndarray:
+        return quick.scores ** (1 + np.where(quick.still, STILL_VETO, MOVING_VETO) * self._recall.of(quick) * silence)
 
 
 def _sizes(detections: Detections) -> np.ndarray:
@@ -96,19 +98,8 @@ def _pairs(first: Detections, second: Detections, min_iou: float) -> np.ndarray:
     return np.array(assign(costs, 1.0), int).reshape(-1, 2).T
 
 
-def _vetoed(
-    own: Detections, paired: np.ndarray, scores: np.ndarray, recall: _Recall, veto: float, shared: Collection[str]
-) -> Detections:
-    """`scores` are the other detector's, for the boxes that are `paired`."""
-    support, comparable = np.zeros(len(own.scores)), own.among(shared)
-    support[paired] = np.minimum(scores / CONFIDENT, 1)
-    recall.learn(own, support, comparable)
-    return replace(own, scores=own.scores ** (1 + veto * recall.of(own) * (1 - support) * comparable))
-
-
 def _merged(quick: Detections, slow: Detections) -> Detections:
     weight = SLOW_WEIGHT * slow.scores**2
     slow.boxes = quick.boxes + (weight / (weight + quick.scores**2))[:, None] * (slow.boxes - quick.boxes)
-    high, low = np.maximum(quick.scores, slow.scores), np.minimum(quick.scores, slow.scores)
-    slow.scores = high + (1 - high) * low * AGREEMENT
+    slow.scores = 1 - (1 - quick.scores) * (1 - slow.scores)
     return slow

@@ -27,6 +27,6 @@ DETECTORS = {
     "blobs": DetectorSpec(BlobDetector, classifies=False, handicap=0.15, free=True),
     "net": DetectorSpec(NetDetector),
     "net-coarse": DetectorSpec(partial(NetDetector, zoom=2 / 3), handicap=0.05),
-    "net-fine": DetectorSpec(partial(NetDetector, zoom=1.5), handicap=0.03),
+    "net-fine": DetectorSpec(partial(NetDetector, zoom=1.5), handicap=0.05),
     "detector": DetectorSpec(OnnxDetector, needs="detector"),
 }

@@ -21,7 +21,7 @@ CONCLUSIVE_S = 1.2
 """It takes this long before they decide trust or a switch, which a person at the picture's edge should not."""
 CHALLENGE_S = 0.9
 """How often the trackers that are not running are predicted, and so how often a switch is considered."""
-MIN_AUDITS = 1.5
+MIN_AUDITS = 2.5
 FUSION_GAIN = 0.3
 """Two detectors together do as well as the better, and the other makes up this share of what it can of the rest."""
 BLIND = 0.2

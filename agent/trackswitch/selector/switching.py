@@ -10,6 +10,8 @@ from trackswitch.selector.predictors import Forecast
 from trackswitch.tracking.registry import MEMBERS
 
 FIRST_DECISION_S = 0.6
+CREDIBLE = 0.65
+"""The opening tracker is left only for one predicted so well. Among poor ones, that which imagines most looks best."""
 LEVEL = 0.005
 """Predictions this close are level."""
 
@@ -27,6 +29,7 @@ class Selector:
         self._settings = settings
         self._costs = {name: 0 if paper else MEMBERS[name].cost for name in trackers}
         self._handicaps = {name: 0 if paper else MEMBERS[name].handicap for name in trackers}
+        self._opening = trackers[0]
         self._classless = set() if paper else {name for name in trackers if not MEMBERS[name].classifies}
         self._free_at: float | None = None
         self.active = self._affordable([name for name in trackers if name not in self._classless] or trackers)[0]
@@ -113,6 +116,7 @@ class Selector:
         return None if choice == self.active else self._switch(choice, "cpu", "there is enough CPU for it again")
 
     def _improve(self, choices: list[str]) -> Switch | None:
+        choices = [name for name in choices if name == self.active or self._credible(name)]
         choice, old = min(self._best(choices), key=self._costs.__getitem__), MEMBERS[self.active].title
         if self.worth[choice] > self.worth[self.active] + self._settings.margin:
             return self._switch(choice, "better", f"it should track better here than {old}")
@@ -121,6 +125,10 @@ class Selector:
             choice = min(self._best(level), key=self._costs.__getitem__)
             return self._switch(choice, "cheaper", f"it should track as well here as {old}, for less CPU")
         return None
+
+    def _credible(self, name: str) -> bool:
+        by_motion = not (MEMBERS[name].classifies and MEMBERS[self.active].classifies)
+        return by_motion or name == self._opening or self.predicted.get(name, 0) >= CREDIBLE
 
     def _switch(self, choice: str, reason: str, why: str) -> Switch:
         now, then = (self.predicted.get(name, 0) for name in (self.active, choice))
