@@ -21,7 +21,7 @@ from trackswitch_models.net import VOTE_IOU
 
 MIN_SCORE = 0.1
 SWEEP_S = 0.9
-MIN_ZOOM, MAX_ZOOM, LARGE = 1.25, 2.0, 0.35
+MIN_ZOOM, MAX_ZOOM, LARGE = 1.25, 2.0, 0.2
 """A closer look makes no moving thing larger than that share of the picture's height."""
 SLOW_STREAM_S = 0.09
 """Live, with frames this far apart, a result is waited for, for half a frame."""
