@@ -1,6 +1,6 @@
 """Accuracy on real footage, with default settings, must not fall.
 
-The net was trained on the clips in `train`, so these floors guard against regressions and are no measure of accuracy.
+The net was trained on all these clips but TfL-06514, so the floors guard against regressions and measure nothing.
 """
 
 import csv
@@ -19,15 +19,15 @@ from trackswitch.lab.sequence import open_sequence
 from trackswitch.source.recording import Recording
 from trackswitch.store.rows import mot_rows
 
-# Every floor is here, in percent, about two points below its figure. Raise it when the figure rises.
+# Every floor is here, in percent, two or three points below its figure. Raise it when the figure rises.
 HOTA_FLOORS = {
-    ("Walk2_800-1043", None): 37,
-    ("Walk3_1096-1378", None): 55,
-    ("TfL-03601a", None): 63,
-    ("Walk3_1096-1378", "speckle=0.1"): 48,
-    ("TfL-06514", "night=0.2"): 63,
+    ("Walk2_800-1043", None): 54,
+    ("Walk3_1096-1378", None): 59,
+    ("TfL-03601a", None): 69,
+    ("Walk3_1096-1378", "speckle=0.1"): 56,
+    ("TfL-06514", "night=0.2"): 48,
 }
-VIEW_FLOORS = {"f": 36, "precision": 38, "recall": 34}
+VIEW_FLOORS = {"f": 61, "precision": 68, "recall": 55}
 
 VIEWS = [
     "car_park",

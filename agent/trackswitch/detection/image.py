@@ -20,7 +20,7 @@ from trackswitch_kernels.net import merge_boxes
 from trackswitch_models.net import VOTE_IOU
 
 MIN_SCORE = 0.1
-SWEEP_S = 0.9
+SWEEP_S = 0.5
 MIN_ZOOM, MAX_ZOOM, LARGE = 1.25, 2.0, 0.2
 """A closer look makes no moving thing larger than that share of the picture's height."""
 SLOW_STREAM_S = 0.09
