@@ -9,7 +9,7 @@ from trackswitch.selector.switching import Selector
 from trackswitch.tracking.registry import MEMBERS
 
 COSTS = {"net+detector": 10, "net": 4, "net-fine": 6, "net-coarse": 3, "cc": 1}
-RISING = {"net+detector": 0.73, "net-fine": 0.75, "net": 0.71, "net-coarse": 0.75, "cc": 0.5}
+RISING = {"net+detector": 0.73, "net-fine": 0.77, "net": 0.71, "net-coarse": 0.75, "cc": 0.5}
 """After their handicaps each is 0.01 above the next, so no step is worth the margin."""
 
 

@@ -42,8 +42,8 @@ def shown(frame, folder):
     Previewer("a", Reading(), publisher).offer(frame)
     with contextlib.closing(Pipeline(Tracking(tracker="cc"))) as pipeline:
         with contextlib.closing(Renderer(folder / "render.mp4", 10)) as renderer:
-            renderer.add(frame, pipeline.process(frame).tracks)
-        detected = pipeline.scene.bgr(frame, pipeline.scene.size)
+            renderer.add(frame, pipeline.process(frame).tracks, pipeline.monitor)
+        detected = pipeline.scene.bgr(frame, pipeline.scene.size, (0, 0, *pipeline.scene.size))
     preview = cv2.imdecode(np.frombuffer(sent[0], np.uint8), cv2.IMREAD_COLOR)
     return preview, next(Recording(folder / "render.mp4").images()), detected
 

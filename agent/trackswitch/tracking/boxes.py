@@ -25,7 +25,7 @@ SHRUNK, SHRUNK_ERROR = 0.1, 10.0
 FADED = 0.2
 """A track whose running score falls below this counts as missed."""
 SCORE_RATE, MISSED_SCORE = 0.3, 0.7
-PARKED_SCORE_RATE, PARKED_ERROR = 0.08, 3.0
+PARKED_SCORE_RATE, PARKED_ERROR = 0.08, 8.0
 """While the picture of a standing object is unchanged, so is the object. A miss or an odd box then says little."""
 COVERED = 0.45
 NESTED, NESTED_SCORE = 0.8, 0.5
