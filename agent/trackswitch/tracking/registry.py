@@ -29,7 +29,7 @@ class Member(NamedTuple):
     create: Callable[[], Tracker]
     source: Source
     cost: float
-    """Its share of a core at 25 frames a second, without decoding: the median of three clips, with YOLOX-nano."""
+    """Its share of a core at 25 frames a second, without decoding. An estimate where it reads the net or a detector."""
     title: str
     """What an operator is told that it is."""
     model: str = "net"

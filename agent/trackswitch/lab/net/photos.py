@@ -104,7 +104,7 @@ def _cuts(side: int, count: int, rng: np.random.Generator) -> list[int]:
 
 
 def from_photos(photos: list[Photo], odds: np.ndarray, size: tuple[int, int], rng: np.random.Generator) -> Sample:
-    """One to four photographs side by side, in which nothing moves. `odds` is the running sum of their weights."""
+    """One to six photographs side by side, in which nothing moves. `odds` is the running sum of their weights."""
     tiles = LAYOUTS[rng.choice(len(LAYOUTS), p=[share for _, share in LAYOUTS])][0]
     xs, ys = (_cuts(side, count, rng) for side, count in zip(size, tiles, strict=True))
     image, rows = np.empty((size[1], size[0], 3), np.uint8), []
